@@ -1,0 +1,1 @@
+"""clusterlab beside its peers: `python -m benchmarks`."""

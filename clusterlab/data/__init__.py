@@ -1,0 +1,1 @@
+"""The input check, bundled data sets and simulators."""

@@ -1,0 +1,22 @@
+"""How the library reports bad and doubtful input."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+class InputError(ValueError):
+    """Input that cannot give a right answer. The message names the cause and the cure."""
+
+
+class ClusterlabWarning(UserWarning):
+    """A result that needs a second look."""
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the user's own line rather than at the library."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("clusterlab."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ClusterlabWarning, stacklevel=level)

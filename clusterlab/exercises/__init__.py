@@ -1,0 +1,1 @@
+"""Checks, hints and solutions for the exercises in the lectures."""

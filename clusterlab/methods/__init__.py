@@ -1,0 +1,1 @@
+"""The algorithms, one idea a file. Nothing here draws."""

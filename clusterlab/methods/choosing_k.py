@@ -1,0 +1,116 @@
+"""Evidence for the number of clusters: elbow, silhouette and gap statistic."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterlab.data.arguments import (
+    Seed,
+    as_cluster_counts,
+    as_count,
+    as_generator,
+    as_labels,
+    distinct_rows,
+)
+from clusterlab.data.table import Table, as_table
+from clusterlab.errors import InputError, warn
+from clusterlab.methods.distances import Metric, as_input, distances_from
+from clusterlab.methods.kmeans import KMeans, kmeans
+from clusterlab.methods.projections import pca
+from clusterlab.methods.threads import over_rows
+from clusterlab.progress import progress
+
+MOST_SILHOUETTE_ROWS = 500_000
+
+
+def elbow(X: Any, k: Iterable[int] = range(1, 9), rng: Seed = 0) -> pd.DataFrame:
+    """The within-cluster sum of squares of k-means for each K, and the share it explains."""
+    table = as_table(X)
+    within = pd.Series({K: fit.within_ss for K, fit in fits_over_k(table, k, rng).items()})
+    explained = 1 - within / (kmeans(table, 1).within_ss or 1)
+    return pd.DataFrame({"within_ss": within, "explained": explained}).rename_axis("k")
+
+
+def fits_over_k(table: Table, k: Iterable[int], rng: Seed) -> dict[int, KMeans]:
+    counts = as_cluster_counts(k, table.values)
+    return {K: kmeans(table, K, rng=rng) for K in progress(counts, "Fitting each K")}
+
+
+def silhouette(X: Any, labels: Any, metric: Metric = "euclidean") -> np.ndarray:
+    """Each row's silhouette width, from -1 to 1. It is 0 for a row that is alone in its cluster.
+
+    With a single cluster the widths are undefined: they are NaN, with a warning.
+    """
+    table = as_input(X, metric)
+    n = len(table.values)
+    labels, names = as_labels(labels, n)
+    if len(names) == 1:
+        warn("The silhouette is undefined for one cluster, so it is NaN. Use K of at least 2.")
+        return np.full(n, np.nan)
+    if n > MOST_SILHOUETTE_ROWS:
+        raise InputError(
+            f"The silhouette compares all pairs of rows, and takes up to "
+            f"{MOST_SILHOUETTE_ROWS:,} rows, not {n:,}. Use a sample."
+        )
+    sizes, widths = np.bincount(labels), np.empty(n)
+    distances = distances_from(table, metric, to=labels.argsort(kind="stable"))
+    step = max(4, 100_000 // n)  # Blocks of distances that stay in the processor's cache.
+
+    def fill(offset: int, start: int, stop: int) -> None:
+        for first in range(offset + start, offset + stop, step):
+            rows = slice(first, min(first + step, offset + stop))
+            sums = np.add.reduceat(distances(rows), sizes.cumsum() - sizes, axis=1)
+            widths[rows] = silhouette_widths(sums, labels[rows], sizes)
+
+    for offset in progress(range(0, n, 200 * step), "Measuring silhouettes"):
+        count = min(200 * step, n - offset)
+        over_rows(fill, count, count * n, offset)
+    return widths
+
+
+def silhouette_widths(sums: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """`sums[i, c]` is the total distance from row i to the members of cluster c."""
+    own = np.arange(len(labels)), labels
+    a = sums[own] / np.maximum(sizes[labels] - 1, 1)  # 1. Mean distance to the others at home.
+    means = sums / sizes
+    means[own] = np.inf
+    b = means.min(axis=1)  # 2. Mean distance to the nearest other cluster.
+    defined = (sizes[labels] > 1) & (a + b > 0)
+    return np.divide(b - a, np.maximum(a, b), out=np.zeros_like(a), where=defined)  # 3. Compare.
+
+
+def silhouette_scan(X: Any, k: Iterable[int] = range(1, 9), rng: Seed = 0) -> pd.DataFrame:
+    """The mean silhouette width of k-means for each K (NaN for K = 1); the largest is chosen."""
+    table = as_table(X)
+    fits = progress(fits_over_k(table, k, rng).items(), "Measuring each K")
+    means = pd.Series({K: silhouette(table, fit).mean() if K > 1 else np.nan for K, fit in fits})
+    return pd.DataFrame({"silhouette": means, "chosen": means == means.max()}).rename_axis("k")
+
+
+def gap(
+    X: Any, k: Iterable[int] = range(1, 9), references: int = 100, rng: Seed = 0
+) -> pd.DataFrame:
+    """The gap statistic of Tibshirani, Walther and Hastie (2001), with squared distances.
+
+    References are uniform in the data's box along its principal components. `chosen` marks the
+    first K whose gap is within one `se` of the next; none is marked if the gap keeps rising.
+    """
+    table, references = as_table(X), as_count(references, "references", 2, 100_000)
+    scores, counts = pca(table).scores, as_cluster_counts(k, table.values)
+    # As many clusters as distinct rows leave no spread to take the logarithm of.
+    counts = [K for K in counts if distinct_rows(table.values, K + 1) > K]
+    log_w = np.log([fit.within_ss for fit in fits_over_k(table, counts, rng).values()])
+    rng, restarts = as_generator(rng), min(10, max(2, 3000 // len(scores)))
+    by_chance = []
+    for _ in progress(range(references), "Clustering data without clusters"):
+        noise = Table(rng.uniform(scores.min(axis=0), scores.max(axis=0), scores.shape))
+        by_chance.append([kmeans(noise, K, restarts=restarts, rng=rng).within_ss for K in counts])
+    expected = np.log(by_chance).mean(axis=0)
+    se = np.log(by_chance).std(axis=0, ddof=1) * np.sqrt(1 + 1 / references)
+    gaps = expected - log_w
+    enough = np.r_[gaps[:-1] >= gaps[1:] - se[1:], False]
+    columns = {"log_w": log_w, "expected_log_w": expected, "gap": gaps, "se": se}
+    chosen = enough & (enough.cumsum() == 1)
+    return pd.DataFrame(columns | {"chosen": chosen}, pd.Index(counts, name="k"))

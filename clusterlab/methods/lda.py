@@ -1,0 +1,100 @@
+"""Linear discriminant analysis: the course's one method that learns from labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clusterlab.data.arguments import as_labels
+from clusterlab.data.table import Table, as_new_rows, as_table
+from clusterlab.errors import InputError, warn
+from clusterlab.methods.projections import centered, with_fixed_signs
+from clusterlab.methods.result import Result, listed
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LDA(Result):
+    """`scaling` turns columns into discriminants, along which each class has spread 1."""
+
+    classes: np.ndarray
+    priors: np.ndarray
+    means: np.ndarray
+    scaling: np.ndarray
+    trace_share: np.ndarray
+    columns: tuple[str, ...] | None
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The rows' positions along the discriminants."""
+        rows = as_new_rows(X, self.columns, self.means.shape[1])
+        return (rows - self.priors @ self.means) @ self.scaling
+
+    def probabilities(self, X: Any) -> np.ndarray:
+        """The probability of each class (columns, in the order of `classes`) for each row."""
+        rows, means = self.transform(X), self.transform(self.means)  # 1. Make the classes round.
+        d2 = ((rows[:, None] - means) ** 2).sum(axis=2)  # 2. Squared distance to each class mean.
+        score = np.log(self.priors) - d2 / 2  # 3. Near classes and common classes score high.
+        weight = np.exp(score - score.max(axis=1, keepdims=True))
+        return weight / weight.sum(axis=1, keepdims=True)  # 4. Scale the weights to sum to 1.
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each row."""
+        return self.classes[self.probabilities(X).argmax(axis=1)]
+
+    def _describe(self) -> tuple[str, dict[str, str]]:
+        return f"LDA with {len(self.classes)} classes", {
+            "classes": listed(self.classes),
+            "prior probabilities": listed(self.priors, ".3g"),
+        }
+
+
+def lda(X: Any, y: Any, priors: Any = None) -> LDA:
+    """Learn to tell the classes `y` apart. The shared covariance has divisor n - K, as in R.
+
+    `priors` follow the sorted class names, and default to the classes' shares of the rows.
+    """
+    table = as_table(X)
+    codes, classes = as_labels(y, len(table.values), "class labels")
+    n, k = len(codes), len(classes)
+    if not 1 < k < n:
+        raise InputError(
+            f"LDA needs two or more classes and more rows than classes, but y has {k} "
+            f"different values in {n} rows. Check that y holds the class of each row."
+        )
+    priors = np.bincount(codes) / n if priors is None else _as_priors(priors, k)
+    Z, residuals = centered(table.values), np.empty_like(table.values)
+    means = np.array([Z[codes == c].mean(axis=0) for c in range(k)])
+    for c in range(k):
+        residuals[codes == c] = centered(table.values[codes == c])
+    rounding = _make_round(table, residuals / np.sqrt(n - k), means)
+    between = np.sqrt(priors)[:, None] * (means - priors @ means) @ rounding
+    _, lengths, directions = np.linalg.svd(between, full_matrices=False)
+    scaling = with_fixed_signs(rounding @ directions[: k - 1].T)
+    shares = lengths[: k - 1] ** 2 / ((lengths**2).sum() or 1)
+    means += table.values.mean(axis=0)
+    return LDA(np.array(classes), priors, means, scaling, shares, table.names)
+
+
+def _make_round(table: Table, residuals: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The matrix that gives the residuals spread 1 in every direction in which they vary."""
+    spread = np.linalg.norm(residuals, axis=0)
+    if (fixed := (spread == 0) & (np.ptp(means, axis=0) > 0)).any() or not spread.any():
+        raise InputError(
+            f"Within each class, {table.name_column(int(fixed.argmax()))} never varies, "
+            "so LDA cannot estimate its spread. Leave that column out."
+        )
+    spread[spread == 0] = 1
+    _, lengths, directions = np.linalg.svd(residuals / spread, full_matrices=False)
+    kept = lengths > 1e-6
+    if kept.sum() < len(spread):
+        warn(
+            f"Within the classes, the {len(spread)} columns vary in only {kept.sum()} directions, "
+            "and LDA uses those. Drop constant or repeated columns, or add rows."
+        )
+    return directions[kept].T / lengths[kept] / spread[:, None]
+
+
+def _as_priors(priors: Any, k: int) -> np.ndarray:
+    values = as_table(priors).values.ravel()
+    if len(values) != k or values.min() <= 0 or abs(values.sum() - 1) > 1e-6:
+        raise InputError(f"priors must be {k} positive numbers that sum to 1, not {priors}.")
+    return values / values.sum()

@@ -1,0 +1,9 @@
+from .centers import kmeans_step as kmeans_step
+from .centers import objective_trace as objective_trace
+from .centers import restarts as restarts
+from .figures import describe as describe
+from .figures import panels as panels
+from .scatter import clusters as clusters
+from .theme import COLORS as COLORS
+from .theme import MARKERS as MARKERS
+from .theme import use_theme as use_theme

@@ -1,0 +1,92 @@
+"""Making figures, and showing them in a notebook sharp, small and with alt text."""
+
+import base64
+import html
+import io
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image
+
+from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS
+
+
+def panels(
+    columns: int = 1, rows: int = 1, size: tuple[float, float] | None = None, **options: Any
+) -> Any:
+    """The axes of a new figure: one, or an array. `options` go to `plt.subplots`."""
+    import matplotlib.pyplot as plt
+
+    if size is None:
+        width = min(9.0, 1.4 + 3.8 * columns)
+        size = width, rows * min(3.8, 0.85 * width / columns + 0.3)
+    return plt.subplots(rows, columns, figsize=size, layout="constrained", **options)[1]
+
+
+def axes_for(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return panels(size=size) if ax is None else ax
+
+
+def finish(ax: Axes, alt: str, title: str | None = None) -> Axes:
+    """End a plot function: set the title, and the alt text that stands until `describe`."""
+    if title is not None:
+        ax.set_title(title)
+    ax.set_label(alt)
+    _show_by_us(ax.get_figure(root=True))
+    return ax
+
+
+def describe(finding: str, figure: Figure | None = None) -> None:
+    """Say what the current figure shows. The words become its caption and its alt text."""
+    import matplotlib.pyplot as plt
+
+    figure = figure or plt.gcf()
+    figure.set_label(finding)
+    _show_by_us(figure)
+
+
+def alt_text(figure: Figure) -> str:
+    parts = (str(ax.get_label()) for ax in figure.axes)
+    return str(figure.get_label()) or " ".join(part for part in parts if part.endswith("."))
+
+
+def palette_png(picture: Image.Image, quick: bool = False) -> bytes:
+    """A PNG of 256 colours: a third of the size of a full one, and quicker to write."""
+    method = Image.Quantize.FASTOCTREE if quick else Image.Quantize.MAXCOVERAGE
+    small = picture.quantize(method=method, dither=Image.Dither.NONE)
+    palette = np.array(small.getpalette(), np.uint8).reshape(-1, 3)
+    palette[palette.min(axis=1) >= 250] = 255  # Averaging would turn white into a faint grey.
+    small.putpalette(palette.tobytes())
+    file = io.BytesIO()
+    small.save(file, "png", compress_level=1 if quick else 9)
+    return file.getvalue()
+
+
+def picture_bundle(png: bytes, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Jupyter's data and metadata for a picture drawn at `SHARPNESS` times its shown size."""
+    width = Image.open(io.BytesIO(png)).width // SHARPNESS
+    data = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
+    return data, {"image/png": {"width": width, "alt": alt}}
+
+
+def _show_by_us(figure: Any) -> None:
+    figure._ipython_display_ = partial(_display, figure)
+
+
+def _display(figure: Figure) -> None:
+    from IPython.display import display
+
+    file = io.BytesIO()
+    dpi = PIXELS_PER_INCH * SHARPNESS
+    figure.savefig(file, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
+    png = palette_png(Image.open(file).convert("RGB"))
+    data, metadata = picture_bundle(png, alt_text(figure))
+    display(data, metadata=metadata, raw=True)
+    if finding := str(figure.get_label()):
+        # JupyterLab drops the alt text of an output, so screen readers get it as a caption.
+        style = "max-width:48em;font-style:italic"
+        caption = f'<p class="mathjax_ignore" style="{style}">{html.escape(finding)}</p>'
+        display({"text/html": caption}, raw=True)

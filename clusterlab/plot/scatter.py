@@ -1,0 +1,133 @@
+"""Rows as points on a plane, with a colour and a marker for each cluster."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from clusterlab.data.arguments import as_labels
+from clusterlab.data.table import Table, as_new_rows, as_table
+from clusterlab.errors import InputError
+from clusterlab.plot.figures import axes_for, finish
+from clusterlab.plot.theme import INK, add_legend, plain, point_style
+
+
+class Plane:
+    """How a table lies on the page: two of its columns, or else its first two components.
+
+    A single column is spread out vertically. Explorers build one and reuse it for each frame.
+    """
+
+    def __init__(self, X: Any, columns: Sequence[str | int] | None = None) -> None:
+        self.table = table = as_table(X)
+        n, p = table.values.shape
+        self._origin = np.zeros(p)
+        if columns is None and p > 2 and np.ptp(table.values, axis=0).any():
+            from clusterlab.methods.projections import pca
+
+            components = pca(table)
+            self._origin, self._axes = components.mean, components.loadings[:, :2]
+            self.labels = [component_label(j, s) for j, s in enumerate(components.shares[:2])]
+        else:
+            chosen = range(min(p, 2)) if columns is None else _positions(table, columns)
+            self._axes = np.eye(p)[:, chosen]
+            self.labels = [plain(table.axis_label(j)) for j in chosen]
+        self.points = self.project(table.values)
+        if len(self.labels) == 1:
+            self.points[:, 1] = np.arange(n) * 0.618034 % 1 - 0.5  # Even, and the same each time.
+        self._corners = self.points.min(axis=0), self.points.max(axis=0)
+
+    def project(self, rows: np.ndarray) -> np.ndarray:
+        """The places on the page of points given in the table's own columns."""
+        points = np.zeros((len(rows), 2))
+        points[:, : len(self.labels)] = (rows - self._origin) @ self._axes
+        return points
+
+    def prepare(self, ax: Axes, equal: bool | None = None) -> None:
+        """Label the axes. Scales are equal, so distances look true, unless that hides a column."""
+        ax.set_xlabel(self.labels[0])
+        if len(self.labels) == 1:
+            ax.set(yticks=[], ylabel="(spread out to show each row)")
+            return
+        ax.set_ylabel(self.labels[1])
+        width, height = self._corners[1] - self._corners[0]
+        if equal is None:
+            equal = width <= 6 * height and height <= 6 * width
+        # Stretching the limits of shared axes would push points out of the other panels.
+        shared = ax in ax.get_shared_x_axes() or ax in ax.get_shared_y_axes()
+        ax.set_aspect("equal" if equal else "auto", adjustable="box" if shared else "datalim")
+
+
+def component_label(j: int, share: float) -> str:
+    return f"PC{j + 1} ({share:.0%} of the variance)"
+
+
+def clusters(
+    X: Any,
+    labels: Any = None,
+    centers: Any = None,
+    *,
+    columns: Sequence[str | int] | None = None,
+    equal: bool | None = None,
+    legend: bool = True,
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Scatter plot of the rows: grey, or by `labels` (numbers, names, or a fit with its centres).
+
+    More than two columns are shown by their principal components, unless `columns` picks two.
+    """
+    plane = X if isinstance(X, Plane) else Plane(X, columns)
+    n, p = plane.table.values.shape
+    ax = axes_for(ax)
+    plane.prepare(ax, equal)
+    if labels is None:
+        ax.plot(*plane.points.T, gid="rows", **point_style(None, n))
+        groups = ""
+    else:
+        groups = f" in {draw_groups(ax, plane.points, labels, legend)} groups"
+    if centers is None:
+        centers = getattr(labels, "centers", None)
+    if centers is not None:
+        draw_centers(ax, plane.project(as_new_rows(centers, plane.table.names, p)))
+    return finish(ax, f"Scatter plot of {n} rows{groups}: {' and '.join(plane.labels)}.", title)
+
+
+def group_styles(names: list[Any]) -> list[int]:
+    """Cluster numbers keep their own colour even if some are absent; names take them in turn."""
+    numbered = all(type(name) is int for name in names)
+    return names if numbered else list(range(len(names)))
+
+
+def draw_groups(ax: Axes, points: np.ndarray, labels: Any, legend: bool = True) -> int:
+    """One line of markers for each group, which draws faster than a colour for each point."""
+    codes, names = as_labels(labels, len(points))
+    styles, lines = group_styles(names), []
+    for code, name in enumerate(names):
+        style = point_style(styles[code], len(points))
+        lines += ax.plot(*points[codes == code].T, gid=f"cluster {name}", **style)
+    if legend:
+        add_legend(ax, lines, names, "cluster" if styles is names else None)
+    return len(names)
+
+
+def draw_centers(ax: Axes, centers: np.ndarray) -> None:
+    """Each centre as a large, outlined copy of its cluster's marker."""
+    large: Any = {"markersize": 11, "markeredgecolor": INK, "markeredgewidth": 1.5, "zorder": 4}
+    for cluster, (x, y) in enumerate(centers):
+        ax.plot([x], [y], gid=f"center {cluster}", **point_style(cluster) | large)
+
+
+def ring(ax: Axes, points: np.ndarray, gid: str = "ringed") -> None:
+    """Draw attention to some points."""
+    style: Any = {"markersize": 10, "markerfacecolor": "none", "markeredgewidth": 0.9}
+    ax.plot(*points.T, "o", color=INK, gid=gid, zorder=3, **style)
+
+
+def _positions(table: Table, columns: Sequence[str | int]) -> list[int]:
+    known = {name: j for j, column in enumerate(table.columns) for name in (column, j)}
+    columns = [columns] if isinstance(columns, str | int) else list(columns)
+    if len(columns) not in (1, 2) or any(name not in known for name in columns):
+        raise InputError(f"columns must be one or two of {list(table.columns)}, not {columns}.")
+    return [known[name] for name in columns]

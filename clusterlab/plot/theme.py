@@ -1,0 +1,80 @@
+"""The one look of every figure: colours, markers, sizes and safe text."""
+
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.axes import Axes
+
+# Okabe and Ito's colour-blind safe set without its yellow, then three of Paul Tol's.
+COLORS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255"),
+)
+# Ten markers against nine colours: 90 clusters pass before a pair repeats.
+MARKERS = ("o", "^", "s", "D", "v", "P", "X", "<", ">", "p")
+INK, GREY, PALE = "#222222", "#7A7A7A", "#D4D4D4"
+PIXELS_PER_INCH = 96
+SHARPNESS = 2
+
+# An opaque white ground keeps every figure legible in JupyterLab's dark theme too.
+THEME: Any = {
+    "figure.facecolor": "white",
+    "savefig.facecolor": "white",
+    "axes.facecolor": "white",
+    "figure.figsize": (5.6, 3.9),
+    "figure.constrained_layout.use": True,
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=COLORS),
+    "axes.formatter.limits": (-4, 5),
+    "xtick.labelsize": 8.5,
+    "ytick.labelsize": 8.5,
+    "legend.fontsize": 8.5,
+    "legend.title_fontsize": 8.5,
+    "legend.edgecolor": PALE,
+    "legend.handletextpad": 0.3,
+    "image.cmap": "cividis",
+}
+
+
+def use_theme() -> None:
+    """Give all later figures the course's look, your own and seaborn's included."""
+    mpl.rcParams.update(THEME)
+
+
+def color(cluster: int) -> str:
+    return COLORS[cluster % len(COLORS)]
+
+
+def marker(cluster: int) -> str:
+    return MARKERS[cluster % len(MARKERS)]
+
+
+def point_style(cluster: int | None, n: int = 100) -> dict[str, Any]:
+    """Arguments for `ax.plot` that draw one cluster (grey for None) in a plot of n points."""
+    return {
+        "linestyle": "",
+        "marker": "o" if cluster is None else marker(cluster),
+        "color": GREY if cluster is None else color(cluster),
+        "markersize": 8 if n <= 25 else 5 if n <= 400 else 3.2 if n <= 3000 else 2,
+        "markeredgecolor": "white",
+        "markeredgewidth": 0.4 if n <= 400 else 0,
+    }
+
+
+def plain(text: object) -> str:
+    """A user's text for Matplotlib, which would read $...$ as a formula."""
+    return str(text).replace("$", r"\$")
+
+
+def add_legend(ax: Axes, handles: list[Any], names: list[Any], title: str | None = None) -> None:
+    """Name the groups, unless there are too many to read."""
+    if len(names) <= 16:
+        texts = [plain(name) for name in names]
+        ax.legend(handles, texts, title=title, ncols=1 + (len(names) > 6), loc="best")

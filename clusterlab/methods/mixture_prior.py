@@ -1,0 +1,67 @@
+"""The two priors of the Bayesian mixture. In both, all sets of weights are equally likely."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clusterlab.data.arguments import as_count
+from clusterlab.data.positive import as_positive
+from clusterlab.data.table import as_column
+from clusterlab.errors import InputError
+
+MOST_COMPONENTS = 100
+VARIANCE_SHAPE, SCALE_SHAPE = 2.0, 0.2
+
+
+class Prior(NamedTuple):
+    """mean[k] ~ Normal(means[k], mean_variance[k]), and one of two priors on the variances.
+
+    With a finite `max_variance`, each is Uniform(0, max_variance). Otherwise each is
+    InverseGamma(2, scale), and scale ~ Gamma(0.2, rate `scale_rate`), above `least_scale`.
+    """
+
+    means: np.ndarray
+    mean_variance: np.ndarray
+    max_variance: float
+    scale_rate: float = 0.0
+    least_scale: float = 0.0
+
+
+def mixture_prior(means: Any, mean_variance: Any, max_variance: float) -> Prior:
+    """Normal priors on the means, and Uniform(0, max_variance) on each variance.
+
+    `mean_variance` is a variance, not an sd or a precision: one number, or one for each mean.
+    """
+    centers = as_column([means] if np.isscalar(means) else means).values[:, 0].copy()
+    spreads = as_positive(mean_variance, "mean_variance", len(centers))
+    return Prior(centers, spreads, as_positive(max_variance, "max_variance"))
+
+
+def default_prior(x: Any, k: int) -> Prior:
+    """Richardson and Green's (1997) prior, which takes its place and its unit from the data."""
+    values, k = as_column(x).values[:, 0], as_count(k, "k", most=MOST_COMPONENTS)
+    if not (span := float(np.ptp(values))):
+        raise InputError(f"All values are equal ({values[0]:g}), so there is no spread to model.")
+    # Without a least scale, a component could shrink for ever onto a repeated value.
+    least_scale = max(smallest_gap(values), 1e-15 * span) ** 2 / 4
+    middle = values.min() + span / 2
+    return Prior(np.full(k, middle), np.full(k, span**2), np.inf, 10 / span**2, least_scale)
+
+
+def as_prior(prior: Any) -> Prior:
+    if not isinstance(prior, Prior):
+        raise InputError("Make the prior with cl.mixture_prior(...) or cl.default_prior(x, k).")
+    return prior
+
+
+def prior_for(x: np.ndarray, k: Any, prior: Any) -> Prior:
+    if prior is None:
+        return default_prior(x, k)
+    if len(as_prior(prior).means) != as_count(k, "k", most=MOST_COMPONENTS):
+        raise InputError(f"k is {k}, but the prior has {len(prior.means)} means. Give one each.")
+    return prior
+
+
+def smallest_gap(x: np.ndarray) -> float:
+    """The step to which the values were rounded, as far as they show it."""
+    return float(np.diff(np.unique(x)).min(initial=np.inf))

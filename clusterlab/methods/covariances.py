@@ -1,0 +1,193 @@
+"""The covariance models, each composed of a volume, a shape and an orientation.
+
+A model's three letters say whether these are Equal in all components, Variable, or the Identity.
+The M-step improves one of the three at a time, given the other two.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from clusterlab.data.arguments import as_choice
+from clusterlab.methods.gaussians import kernel
+
+ONE_COLUMN_MODELS = ("E", "V")
+MODELS = (
+    *("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE"),
+    *("VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"),
+)
+IDENTITY, EQUAL, VARIABLE = range(3)
+LETTERS = {
+    model: tuple("IEV".index(letter) for letter in model.ljust(3, "I"))
+    for model in (*ONE_COLUMN_MODELS, *MODELS)
+}
+
+
+def models_for(p: int) -> tuple[str, ...]:
+    return ONE_COLUMN_MODELS if p == 1 else MODELS
+
+
+def as_model(model: Any, p: int) -> str:
+    """A model's name; the freest by default. One column has a volume only: the first letter."""
+    if model is None:
+        return models_for(p)[-1]
+    if p == 1 and isinstance(model, str) and model in MODELS:
+        return model[0]
+    return as_choice(model, f"With {p} column{'s' * (p > 1)}, model", models_for(p))
+
+
+def parameter_count(model: str, k: int, p: int) -> int:
+    """Free numbers in the weights, means, volumes, shapes and orientations."""
+    volumes, shapes, orientations = ((0, 1, k)[letter] for letter in LETTERS[model])
+    return k - 1 + k * p + volumes + shapes * (p - 1) + orientations * p * (p - 1) // 2
+
+
+def fit_covariances(
+    model: str, sizes: np.ndarray, scatter: np.ndarray, axes: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The most likely covariances that the model allows, and their axes for the next step."""
+    if model in ("V", "VVV"):
+        return _unconstrained(sizes, scatter), None
+    first = axes is None
+    axes = np.tile(np.eye(scatter.shape[1]), (len(sizes), 1, 1)) if axes is None else axes.copy()
+    return _compose(*LETTERS[model], sizes, scatter, axes, first), axes
+
+
+@kernel
+def _unconstrained(sizes: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+    return scatter / sizes.reshape(-1, 1, 1)
+
+
+@kernel
+def _compose(
+    volume: int,
+    shape: int,
+    orientation: int,
+    sizes: np.ndarray,
+    scatter: np.ndarray,
+    axes: np.ndarray,
+    first: bool,
+) -> np.ndarray:
+    """Alternate between the three parts. The rows of `axes[k]` are turned in place."""
+    K, p, _ = scatter.shape
+    turned = scatter if orientation == IDENTITY else _sandwich(axes, scatter)
+    volumes, shapes, variances = np.ones(K), np.ones((K, p)), np.empty((K, p))
+    sharing = K if orientation == EQUAL else 1
+    if orientation != IDENTITY and first:  # Begin at the principal axes, longest first.
+        for k in range(K):
+            for j in range(p):
+                variances[k, j] = p - j
+        for _ in range(12):
+            _turn(turned, axes, variances, sharing)
+
+    cost, enough = np.inf, 1e-15 if first else 1e-8
+    for sweep in range(1000 if first else 30):
+        if orientation != IDENTITY and sweep:
+            _turn(turned, axes, variances, sharing)
+        if shape != IDENTITY:
+            _fit_shapes(turned, volumes, shapes, K if shape == EQUAL else 1)
+        before, cost = cost, _fit_volumes(turned, sizes, shapes, volumes, volume == EQUAL)
+        for k in range(K):
+            for j in range(p):
+                variances[k, j] = volumes[k] * shapes[k, j]
+        if not before - cost > enough:
+            break
+
+    covariances = np.zeros((K, p, p))
+    for k in range(K):
+        for h in range(p):
+            for i in range(p):
+                if axes[k, h, i] != 0:
+                    for j in range(p):
+                        covariances[k, i, j] += axes[k, h, i] * axes[k, h, j] * variances[k, h]
+    return covariances
+
+
+@kernel
+def _fit_shapes(turned: np.ndarray, volumes: np.ndarray, shapes: np.ndarray, sharing: int) -> None:
+    """The spread along each axis, pooled over `sharing` components, scaled to a product of 1."""
+    K, p = shapes.shape
+    for first in range(0, K, sharing):
+        log_product = 0.0
+        for j in range(p):
+            spread = 0.0
+            for k in range(first, first + sharing):
+                spread += turned[k, j, j] / volumes[k]
+            shapes[first, j] = spread
+            log_product += np.log(spread)
+        scale = np.exp(-log_product / p)
+        for j in range(p):
+            length = shapes[first, j] * scale
+            for k in range(first, first + sharing):
+                shapes[k, j] = length
+
+
+@kernel
+def _fit_volumes(
+    turned: np.ndarray, sizes: np.ndarray, shapes: np.ndarray, volumes: np.ndarray, equal: bool
+) -> float:
+    """The spread that the shapes leave. Gives the mean log volume, which the M-step minimises."""
+    K, p = shapes.shape
+    n = pooled = cost = 0.0
+    for k in range(K):
+        spread = 0.0
+        for j in range(p):
+            spread += turned[k, j, j] / shapes[k, j] / p
+        volumes[k] = spread / sizes[k]
+        n, pooled = n + sizes[k], pooled + spread
+    for k in range(K):
+        volumes[k] = pooled / n if equal else volumes[k]
+        cost += sizes[k] * np.log(volumes[k]) / n
+    return cost
+
+
+@kernel
+def _turn(turned: np.ndarray, axes: np.ndarray, variances: np.ndarray, sharing: int) -> None:
+    """Turn each pair of axes by its most likely angle, the same for `sharing` components.
+
+    For a component on its own this is Jacobi's eigenvalue method.
+    """
+    K, p = variances.shape
+    for i in range(p):
+        for j in range(i + 1, p):
+            for first in range(0, K, sharing):
+                along = across = 0.0
+                for k in range(first, first + sharing):
+                    pull = 1 / variances[k, j] - 1 / variances[k, i]
+                    along += pull * (turned[k, i, i] - turned[k, j, j]) / 2
+                    across += pull * turned[k, i, j]
+                radius = np.sqrt(along**2 + across**2)
+                if not radius > 0:
+                    continue
+                # (along, across) points at twice the angle. Neither form of its half cancels.
+                c, s = (radius + along, across) if along > 0 else (across, radius - along)
+                scale = 1 / np.sqrt(c * c + s * s)
+                c, s = c * scale, s * scale
+                for k in range(first, first + sharing):
+                    for h in range(p):
+                        a, b = axes[k, i, h], axes[k, j, h]
+                        axes[k, i, h], axes[k, j, h] = c * a + s * b, c * b - s * a
+                        a, b = turned[k, i, h], turned[k, j, h]
+                        turned[k, i, h], turned[k, j, h] = c * a + s * b, c * b - s * a
+                    for h in range(p):
+                        a, b = turned[k, h, i], turned[k, h, j]
+                        turned[k, h, i], turned[k, h, j] = c * a + s * b, c * b - s * a
+
+
+@kernel
+def _sandwich(axes: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+    """axes @ scatter @ axes.T for each component."""
+    K, p, _ = axes.shape
+    result, half = np.zeros((K, p, p)), np.empty(p)
+    for k in range(K):
+        for i in range(p):
+            half[:] = 0.0
+            for h in range(p):
+                for j in range(p):
+                    half[j] += axes[k, i, h] * scatter[k, h, j]
+            for j in range(i + 1):
+                total = 0.0
+                for h in range(p):
+                    total += half[h] * axes[k, j, h]
+                result[k, i, j] = result[k, j, i] = total
+    return result

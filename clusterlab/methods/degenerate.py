@@ -1,0 +1,116 @@
+"""Telling a real mixture from one whose likelihood is high for a wrong reason."""
+
+from functools import cached_property
+
+import numpy as np
+
+from clusterlab.data.table import Table
+from clusterlab.errors import InputError
+from clusterlab.methods.covariances import EQUAL, LETTERS, VARIABLE, parameter_count
+from clusterlab.methods.em import Climb
+from clusterlab.methods.gaussians import cholesky, kernel
+
+COLLAPSED = "collapsed: a component has no spread left in some direction"
+ROUNDING = "narrower than the rounding"
+# A component of a few rows, this much thinner (in variance) than the average, is a coincidence.
+_SPIKE = 1e-3
+
+
+def refuse_flat_data(table: Table, models: list[str]) -> None:
+    """Raise if the likelihood is infinite whatever K is, because of a column that adds nothing."""
+    X = table.values
+    n, p = X.shape
+    flat = np.ptp(X, axis=0) <= 4e-16 * np.abs(X[0])
+    if flat.all():
+        raise InputError("All values are equal, so there is no spread for a mixture to describe.")
+    if flat.any():
+        names = ", ".join(table.name_column(j) for j in np.flatnonzero(flat))
+        raise InputError(
+            f"Every row has the same value in {names}. A constant column makes the likelihood "
+            "infinite. Leave it out."
+        )
+    if n > p and any(LETTERS[model][2] for model in models):
+        centered = X - X.mean(axis=0)
+        products = centered.T @ centered
+        scale = np.sqrt(products.diagonal())
+        # Each pivot is the share of a column's variance that the earlier columns leave.
+        lower = np.zeros((p, p))
+        cholesky(products / np.outer(scale, scale), lower)
+        if (dependent := lower.diagonal() < 1e-6).any():
+            raise InputError(
+                f"The values in {table.name_column(int(dependent.argmax()))} follow exactly from "
+                "the columns before it, as a total or a copy does. Such a dependent column makes "
+                "the likelihood infinite. Leave it out."
+            )
+
+
+def too_few_rows(model: str, k: int, n: int, p: int) -> str:
+    """Why n rows cannot support this model from any start, or "" if they may."""
+    needed = max(k * _own_rows(model, p), k + p if LETTERS[model][2] == EQUAL else 2 * k, 2 * k)
+    if k > 1:  # BIC means nothing once there are about as many parameters as measurements.
+        needed = max(needed, -(-2 * parameter_count(model, k, p) // p))
+    return f"too few rows: needs {needed}, has {n}" if n < needed else ""
+
+
+def _own_rows(model: str, p: int) -> int:
+    """The rows that a component needs for the parts of its covariance that it does not share."""
+    letters = LETTERS[model]
+    return p + 1 if letters[2] == VARIABLE else 2 if VARIABLE in letters else 0
+
+
+def rounding_step(x: np.ndarray) -> float:
+    """The step to which a column was recorded, as far as its values show."""
+    values, counts = np.unique(x, return_counts=True)
+    gaps, ties = np.diff(values), np.minimum(counts[:-1], counts[1:])
+    real = gaps > 1e-14 * max(-values[0], values[-1])  # 0.1 + 0.2 is not quite 0.3.
+    gaps, ties = gaps[real], ties[real]
+    if len(gaps) == 0 or 2 * len(values) > len(x):
+        return float(gaps.min(initial=np.ptp(values)))
+    # The usual gap where rows are plenty: a few finer values do not change it.
+    return float(np.quantile(gaps, 0.35, weights=ties, method="inverted_cdf"))
+
+
+class Judge:
+    """Finds the flaw, if any, in a fit to one table."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return np.array([rounding_step(column) for column in self.table.values.T])
+
+    def flaw(self, climb: Climb) -> str:
+        weights, _, covariances, _ = climb.components
+        p, n = climb.columns.shape
+        if climb.collapsed:
+            return COLLAPSED
+        if len(weights) == 1:
+            return ""
+        if _thinner(covariances, np.diag(self.steps**2 / 1e6)):
+            return COLLAPSED
+        sizes, needed = weights * n, max(1, _own_rows(climb.model, p))
+        if sizes.min() < needed - 0.5:
+            return f"too few rows: a component has {sizes.min():.1f} and needs {needed}"
+        narrowest = covariances.diagonal(0, 1, 2).min(axis=0) / self.steps**2
+        if narrowest.min() < 0.2499:
+            j = int(narrowest.argmin())
+            return f"{ROUNDING} of {self.table.name_column(j)} (steps of {self.steps[j]:.3g})"
+        if _thinner(covariances, np.diag(self.steps**2 / 12)):  # What rounding alone would give.
+            return f"{ROUNDING} in a slanting direction"
+        few = sizes < 3 * (p + 1)
+        if few.any():
+            average = (weights @ covariances.reshape(len(weights), -1)).reshape(p, p)
+            if _thinner(covariances[few], _SPIKE * average):
+                return "collapsed: a component is a thin spike on a few rows"
+        return ""
+
+
+@kernel
+def _thinner(covariances: np.ndarray, limit: np.ndarray) -> bool:
+    """Whether some component has, in some direction, less variance than `limit` has."""
+    lower = np.empty_like(limit)
+    for k in range(len(covariances)):
+        if cholesky(covariances[k] - limit, lower) == -np.inf:
+            return True
+    return False

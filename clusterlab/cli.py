@@ -7,6 +7,8 @@ from pathlib import Path
 
 from clusterlab.course import FIRST_NOTEBOOK, copy_course
 from clusterlab.errors import InputError
+from clusterlab.exam import command as exam
+from clusterlab.grading import command as homework
 
 DEFAULT_FOLDER = "clusterlab-course"
 
@@ -23,6 +25,8 @@ def main(argv: list[str] | None = None) -> None:
         allow_abbrev=False,
     )
     start.add_argument("--copy-only", action="store_true", help="do not launch JupyterLab")
+    exam.add_command(commands)
+    homework.add_command(commands)
 
     arguments, rest = parser.parse_known_args(argv)
     try:
@@ -72,5 +76,5 @@ def _takes_value(word: str) -> bool:
     from jupyter_server.serverapp import ServerApp
     from jupyterlab.labapp import LabApp
 
-    is_switch = word.lstrip("-") in ServerApp.flags | LabApp.flags
+    is_switch = word.lstrip("-") in {*ServerApp().flags, *LabApp.flags}
     return word.startswith("-") and "=" not in word and not is_switch

@@ -1,7 +1,6 @@
 """A progress bar for notebooks that appears only when work is slow, and leaves no output."""
 
 import html
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -51,9 +50,11 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterat
 
 
 def _cell_output() -> Show:
-    if "ipykernel" not in sys.modules:
-        return lambda bar: None
+    from IPython import get_ipython
     from IPython.display import display
+
+    if not hasattr(get_ipython(), "kernel"):
+        return lambda bar: None
 
     # An empty output that is then updated: nbval sees the same cell however long it took.
     handle = display({}, raw=True, display_id=True)

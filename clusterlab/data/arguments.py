@@ -23,6 +23,12 @@ def as_count(value: Any, name: str, least: int = 1, most: int | None = None) -> 
     return int(value)
 
 
+def as_real(value: Any, name: str, least: float, most: float) -> float:
+    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
+    return float(value)
+
+
 def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))

@@ -72,7 +72,7 @@ def as_table(X: Any, *, square_ok: bool = False) -> Table:
     """
     if isinstance(X, Table):
         return X
-    table = _from_frame(pd.DataFrame(X)) if isinstance(X, _PANDAS_LIKE) else _from_array(X)
+    table = _from_frame(X) if isinstance(X, _PANDAS_LIKE) else _from_array(X)
     values = table.values
     if values.size == 0:
         raise InputError(f"The data are empty ({len(values)} rows). Pass at least one number.")
@@ -163,7 +163,8 @@ def _from_array(X: Any) -> Table:
     return Table(_as_floats(values))
 
 
-def _from_frame(frame: pd.DataFrame) -> Table:
+def _from_frame(X: Any) -> Table:
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
     names = [str(name) for name in frame.columns]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Two columns are both called {repeated[0]!r}. Rename or drop one.")
@@ -172,7 +173,7 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     else:
         names, values = _numeric_columns(frame, names)
     has_names = not frame.columns.equals(pd.RangeIndex(len(names)))
-    units = frame.attrs.get("units", {})
+    units = getattr(X, "attrs", {}).get("units", {})
     return Table(_as_floats(values), tuple(names) if has_names else None, frame.index, units)
 
 

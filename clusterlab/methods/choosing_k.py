@@ -28,7 +28,11 @@ MOST_SILHOUETTE_ROWS = 500_000
 def elbow(X: Any, k: Iterable[int] = range(1, 9), rng: Seed = 0) -> pd.DataFrame:
     """The within-cluster sum of squares of k-means for each K, and the share it explains."""
     table = as_table(X)
-    within = pd.Series({K: fit.within_ss for K, fit in fits_over_k(table, k, rng).items()})
+    return elbow_table(table, fits_over_k(table, k, rng))
+
+
+def elbow_table(table: Table, fits: dict[int, KMeans]) -> pd.DataFrame:
+    within = pd.Series({K: fit.within_ss for K, fit in fits.items()})
     explained = 1 - within / (kmeans(table, 1).within_ss or 1)
     return pd.DataFrame({"within_ss": within, "explained": explained}).rename_axis("k")
 

@@ -84,7 +84,7 @@ def distance_matrix(table: Table, metric: Metric) -> np.ndarray:
 
 def distances_from(
     table: Table, metric: Metric, to: Any = slice(None)
-) -> Callable[[slice], np.ndarray]:
+) -> Callable[[slice | np.ndarray], np.ndarray]:
     """A function that gives some rows of the distance table, for work in bounded memory.
 
     `to` picks or reorders the table's columns.
@@ -96,7 +96,7 @@ def distances_from(
     points, formula = as_points(table, metric)
     columns = np.ascontiguousarray(points[to].T)
 
-    def block(rows: slice) -> np.ndarray:
+    def block(rows: slice | np.ndarray) -> np.ndarray:
         some = np.ascontiguousarray(points[rows])
         out = np.empty((len(some), columns.shape[1]))
         over_rows(_fill_rows, len(some), len(some) * columns.size, some, columns, formula, out)
@@ -167,7 +167,7 @@ def _first_flaw(D: np.ndarray, noise: float) -> tuple[int, int]:
     return -1, -1
 
 
-def _by_scipy(table: Table, metric: Metric, rows: slice) -> np.ndarray:
+def _by_scipy(table: Table, metric: Metric, rows: slice | np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import cdist
 
     X = table.values

@@ -20,6 +20,8 @@ MOST_RESTARTS = 1_000_000
 class Geometry(Protocol):
     """What "nearest" and "centre" mean; see `Means`."""
 
+    manhattan: bool
+
     def nearest(self, centers: np.ndarray) -> np.ndarray: ...
     def centers(self, labels: np.ndarray) -> np.ndarray: ...
     def empty_cluster(self, labels: np.ndarray) -> int | None: ...
@@ -141,7 +143,7 @@ def kmeans(
     """Split the rows into k clusters with the smallest within-cluster sum of squares found.
 
     `init` is "k-means++", "random-rows", "random-assignment", or k starting centres (run once).
-    `restarts` defaults to 20 k squared, cut back as the rows grow, to 10 from 15,000 rows.
+    `restarts` defaults to hundreds for small tables, and falls to 10 from 15,000 rows.
     """
     return KMeans(*best_run(Means, as_table(X), k, init, restarts, max_iter, rng))
 
@@ -159,8 +161,7 @@ def best_run(
     X = table.values
     k, max_iter = as_cluster_count(k, X), as_count(max_iter, "max_iter")
     init = as_init(init, table, k)
-    if restarts is None:
-        restarts = max(10, min(20 * k**2, 150_000 // len(X), 2000))
+    restarts = default_restarts(len(X), k) if restarts is None else restarts
     restarts = as_count(restarts, "restarts", most=MOST_RESTARTS)
     if isinstance(init, str):
         rng, restarts = as_generator(rng), restarts if k > 1 else 1
@@ -170,7 +171,7 @@ def best_run(
     objectives, lowest = np.empty(restarts), np.inf
     for attempt in progress(range(restarts), f"Trying {restarts} starts"):
         space = geometry(X, k)
-        step, rounds = _run(space, start(X, k, init, rng), max_iter)
+        step, rounds = _run(space, start(X, k, init, rng, space.manhattan), max_iter)
         objectives[attempt] = objective = space.costs(step.labels, step.centers).sum()
         if objective < lowest:
             lowest, best, iterations = objective, step, rounds
@@ -178,6 +179,12 @@ def best_run(
         warn(f"Rows were still changing cluster after {max_iter} rounds. Raise max_iter.")
     labels, order = number_by_first_row(best.labels, k)
     return labels, best.centers[order], objectives, iterations, best.action == "stop", table.names
+
+
+def default_restarts(n: int, k: int) -> int:
+    """Many clusters, and few rows in each, make many local optima. Many rows make runs costly."""
+    wanted = min(2000, max(20 * k**2, min(50_000 // n, 1000) if k > 2 else 0))
+    return max(10, min(wanted, 150_000 // n))
 
 
 def _run(geometry: Geometry, first: tuple[Any, Any], max_iter: int) -> tuple[Step, int]:

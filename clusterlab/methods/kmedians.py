@@ -13,6 +13,8 @@ from clusterlab.methods.kmeans import CenterFit, best_run
 class Medians:
     """The geometry of k-medians: Manhattan distance, with the median of each column as centre."""
 
+    manhattan = True
+
     def __init__(self, X: np.ndarray, k: int) -> None:
         self.X, self.k = X, k
 

@@ -15,6 +15,8 @@ _BLOCK = 128
 class Means:
     """The geometry of k-means: squared Euclidean distance, with means as centres."""
 
+    manhattan = False
+
     def __init__(self, X: np.ndarray, k: int) -> None:
         self.X = X
         self._sizes = np.zeros(k, np.int64)

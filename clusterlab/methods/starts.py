@@ -28,7 +28,7 @@ def as_init(init: Any, table: Table, k: int) -> Init:
     return centers.copy()
 
 
-def start(X: np.ndarray, k: int, init: Init, rng: Seed) -> tuple[Any, Any]:
+def start(X: np.ndarray, k: int, init: Init, rng: Seed, manhattan: bool = False) -> tuple[Any, Any]:
     """Either (labels, None) or (None, centres)."""
     if not isinstance(init, str):
         return None, init
@@ -37,14 +37,15 @@ def start(X: np.ndarray, k: int, init: Init, rng: Seed) -> tuple[Any, Any]:
         return (rng.permutation(len(X)) % k).astype(np.int32), None
     if init == "random-rows":
         return None, X[rng.choice(len(X), k, replace=False)]
-    return None, X[spread_out_rows(X, rng.random((k, 2 + int(math.log(k)))))]
+    return None, X[spread_out_rows(X, rng.random((k, 2 + int(math.log(k)))), manhattan)]
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def spread_out_rows(X: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+def spread_out_rows(X: np.ndarray, uniforms: np.ndarray, manhattan: bool = False) -> np.ndarray:
     """k-means++: draw each next centre with probability proportional to D squared.
 
     Each row of `uniforms` draws a few candidates, and the one that lowers the cost most stays.
+    k-medians weighs by Manhattan distance instead: squares would always start at an outlier.
     """
     (n, p), (k, candidates) = X.shape, uniforms.shape
     chosen = np.empty(k, np.int64)
@@ -63,7 +64,7 @@ def spread_out_rows(X: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
             for i in range(n):
                 d = 0.0
                 for j in range(p):
-                    d += (X[i, j] - center[j]) ** 2
+                    d += abs(X[i, j] - center[j]) if manhattan else (X[i, j] - center[j]) ** 2
                 trial[i] = min(d, d2[i])
                 cost += trial[i]
             if cost < lowest * (1 - 1e-9):  # Rounding must not pick between tied candidates.

@@ -1,2 +1,12 @@
+from .bells import em_player as em_player
+from .bells import mixture_builder as mixture_builder
+from .eigenmap import spectral_explorer as spectral_explorer
+from .geometry import axis_explorer as axis_explorer
+from .geometry import distance_explorer as distance_explorer
+from .how_many import k_explorer as k_explorer
 from .lloyd import kmeans_player as kmeans_player
 from .lloyd import restart_gallery as restart_gallery
+from .model_choice import model_explorer as model_explorer
+from .model_choice import separation_explorer as separation_explorer
+from .robustness import outlier_explorer as outlier_explorer
+from .supervision import labels_explorer as labels_explorer

@@ -30,3 +30,13 @@ def k_slider(table: Table, k: int | None, least: int = 1, most: int = 8) -> ipw.
     k = 3 if k is None else as_cluster_count(k, table.values)
     most = max(most, k)
     return slider("clusters K", range(least, min(most, distinct_rows(table.values, most)) + 1), k)
+
+
+def two_columns(table: Table) -> Table:
+    """For an explorer that works on the plane itself."""
+    if (width := len(table.columns)) != 2:
+        raise InputError(
+            f"This explorer needs two columns, but got {width}. "
+            "Pick two, or pass cl.pca(X).scores[:, :2]."
+        )
+    return table

@@ -1,0 +1,118 @@
+"""Exercises of lecture 04: choosing K, and medoids."""
+
+import numpy as np
+
+from clusterlab.data.datasets import load
+from clusterlab.exercises.answers import one_of, same_numbers, same_values
+from clusterlab.exercises.exercise import Exercise
+from clusterlab.methods.choosing_k import silhouette_scan
+from clusterlab.methods.distances import distances
+from clusterlab.methods.projections import standardize
+
+
+def silhouette_by_hand() -> Exercise:
+    return Exercise(
+        answer=0.5,
+        mistakes=[
+            (2 / 3, "For a, average over the other two members only. Leave out the row itself."),
+            (-0.5, "The order is b - a: the other cluster first, then the row's own."),
+            (1, "Divide by the larger of a and b."),
+            (0.4, "b is the mean distance to the other cluster, not to its nearest member."),
+        ],
+        hint="a is the mean of the distances from 5 to 1 and to 3. b uses 10 and 12.",
+        solution="a = (4 + 2) / 2 = 3 and b = (5 + 7) / 2 = 6, so s = (6 - 3) / 6 = **0.5**.",
+    )
+
+
+def read_a_gap_table() -> Exercise:
+    return Exercise(
+        answer=3,
+        mistakes=[
+            (
+                5,
+                "K = 5 has the largest gap, but the rule stops at the first K that is good enough.",
+            ),
+            (4, "Test K = 3 first. Is 0.80 at least 0.83 - 0.05?"),
+            (2, "Test K = 2 again. Is 0.55 at least 0.80 - 0.05?"),
+        ],
+        hint="Go up from K = 1. Stop when the gap is at least the next gap minus its error.",
+        solution="K = 1 fails (0.20 < 0.50), K = 2 fails (0.55 < 0.75), and **K = 3** passes "
+        "(0.80 ≥ 0.78).",
+    )
+
+
+def three_centres() -> Exercise:
+    return Exercise(
+        answer=[20.0, 5.0],
+        same=same_numbers,
+        mistakes=[
+            ([5, 20], "The right numbers in the wrong order: the mean comes first."),
+            ([20, 7], "7 is the row nearest to the mean. Compare total distances instead."),
+            ([20, 2], "Give the medoid's value, not its row number."),
+        ],
+        hint="For each value, add its distances to the other four. The medoid has the least total.",
+        solution="The mean is 100 / 5 = **20**. The total distances are 90, 84, **83**, 85 and "
+        "310, so the medoid is **5**. With one column and an odd count, it is also the median.",
+    )
+
+
+def medoid(D: np.ndarray) -> int:
+    return D.sum(axis=1).argmin()
+
+
+def write_medoid() -> Exercise:
+    rng = np.random.default_rng(4)
+    skewed = [
+        np.array([[2.0], [4], [5], [7], [82]]),
+        *(rng.lognormal(size=(n, 2)) for n in (9, 30)),
+    ]
+    return Exercise(
+        answer=medoid,
+        same=same_values,
+        cases=[(distances(X),) for X in skewed],
+        mistakes=[
+            (lambda D: D.sum(axis=1).min(), "That is the least total. argmin tells whose it is."),
+            (lambda D: D.sum(axis=1).argmax(), "That is the row farthest from the rest."),
+            (lambda D: (D**2).sum(axis=1).argmin(), "Do not square: outliers would pull again."),
+            (lambda D: D.argmin(), "That finds a 0 on the diagonal. Add up each row first."),
+        ],
+        hint="`D.sum(axis=1)` holds each row's total distance to all the others.",
+        solution="Add up each row of the table, and find the place of the smallest total.",
+    )
+
+
+def penguins_by_silhouette() -> Exercise:
+    measured = load("penguins").filter(regex="_mm|_g").dropna()
+    best = int(silhouette_scan(standardize(measured))["chosen"].idxmax())
+    return Exercise(
+        answer=best,
+        mistakes=[(3, "There are three species, but is that what the silhouette says? Run it.")],
+        hint="`cl.silhouette_scan(cl.standardize(birds))` marks its choice.",
+        solution=f"`cl.silhouette_scan(cl.standardize(birds))` chooses **K = {best}**. It splits "
+        "Gentoo from the other two species, which are much closer to each other.",
+        lesson="As with iris, the silhouette finds the widest gap, not the number of species.",
+    )
+
+
+def no_clusters_at_all() -> Exercise:
+    return Exercise(
+        answer="c",
+        same=one_of("a", "b", "c"),
+        mistakes=[
+            ("a", "The lowest sum of squares always belongs to the largest K."),
+            ("b", "The silhouette needs a second cluster, so it cannot judge K = 1."),
+        ],
+        hint="Which method gave a sensible answer for the uniform noise?",
+        solution="**c**. The gap statistic compares the data with data that have no clusters, "
+        "and it is defined for K = 1.",
+    )
+
+
+EXERCISES = [
+    silhouette_by_hand,
+    read_a_gap_table,
+    three_centres,
+    write_medoid,
+    penguins_by_silhouette,
+    no_clusters_at_all,
+]

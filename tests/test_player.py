@@ -1,0 +1,118 @@
+import io
+import itertools
+import warnings
+
+import numpy as np
+from PIL import Image
+
+import clusterlab as cl
+from clusterlab import progress
+from clusterlab.errors import warn
+from clusterlab.widgets import explorer
+from clusterlab.widgets.canvas import Canvas
+from clusterlab.widgets.controls import slider
+from clusterlab.widgets.explorer import Explorer
+from clusterlab.widgets.player import Player
+from tests.support import BLOBS
+
+
+def counting_player(**options):
+    def run(seed, length):
+        if length == 13:
+            raise cl.InputError("<b>unlucky</b>")
+        return range(100 * seed, 100 * seed + length) if length < 99 else itertools.count()
+
+    def draw(axes, steps, index, length):
+        axes[0].plot(steps[: index + 1])
+        return f"At {steps[index]}."
+
+    return Player(run, draw, {"length": slider("n", [3, 5, 13, 99])}, Canvas([2], 2), **options)
+
+
+def test_buttons_stay_within_the_run():
+    player = counting_player()
+    player.back.click()
+    assert (player.caption, player.back.disabled) == ("At 0.", True)
+    for _ in range(5):
+        player.forward.click()
+    assert (player.caption, player.forward.disabled) == ("At 2.", True)
+    player.back.click()
+    assert player.caption == "At 1."
+
+
+def test_a_new_start_or_setting_rewinds():
+    player = counting_player()
+    player.forward.click()
+    player.new_start.click()
+    assert player.caption == "At 100."
+    player.forward.click()
+    player.settings["length"].value = 5
+    assert (player.caption, player.position.max, player.play.max) == ("At 100.", 4, 4)
+
+
+def test_an_endless_run_is_cut_and_says_so():
+    player = counting_player(most_steps=20)
+    player.settings["length"].value = 99
+    player.position.value = 500
+    assert player.caption == "At 19. The player stops here."
+
+
+def test_an_error_shows_as_text_in_place_of_the_picture_and_then_clears():
+    player = counting_player()
+    player.settings["length"].value = 13
+    assert "&lt;b&gt;unlucky" in player.message.value
+    assert player.picture.layout.visibility == "hidden"
+    assert "image/png" not in player._repr_mimebundle_()[0]
+    player.settings["length"].value = 3
+    assert (player.caption, player.picture.layout.visibility) == ("At 0.", "visible")
+
+
+def test_warnings_join_the_caption():
+    with warnings.catch_warnings(action="error"):
+        shown = Explorer(lambda axes: warn("Look twice.") or "Drawn.", {}, Canvas([2], 2))
+    assert shown.caption == "Drawn. Note: Look twice."
+
+
+def test_two_copies_share_nothing():
+    first, second = cl.widgets.kmeans_player(BLOBS), cl.widgets.kmeans_player(BLOBS)
+    before = second.picture.value
+    first.new_start.click()
+    first.forward.click()
+    second.refresh()
+    assert second.picture.value == before != first.picture.value
+
+
+def test_a_frame_does_not_depend_on_the_frames_before_it():
+    travelled, fresh = cl.widgets.kmeans_player(BLOBS, 5), cl.widgets.kmeans_player(BLOBS, 3)
+    travelled.position.value = 4
+    travelled.settings["k"].value = 3
+    assert travelled.picture.value == fresh.picture.value
+
+
+def test_the_cache_is_used_and_bounded(monkeypatch):
+    monkeypatch.setattr(explorer, "KEPT_FRAMES", 3)
+    drawn, control = [], slider("x", range(6))
+    shown = Explorer(lambda axes, x: drawn.append(x) or "Drawn.", {"x": control}, Canvas([2], 2))
+    for control.value in [1, 0, 1, 2, 3, 4]:
+        pass
+    assert (drawn, len(shown.frames)) == ([0, 1, 2, 3, 4], 3)
+
+
+def test_the_still_picture_is_sharp_and_white():
+    player = cl.widgets.kmeans_player()
+    data, metadata = player._repr_mimebundle_()
+    assert data["text/plain"] == metadata["image/png"]["alt"] == f"Explorer. {player.caption}"
+    image = Image.open(io.BytesIO(player.picture.value)).convert("RGB")
+    assert image.width // 2 == metadata["image/png"]["width"]
+    assert np.median(image) == 255
+
+
+def test_only_slow_work_shows_a_bar_and_it_leaves_nothing(monkeypatch):
+    bars = []
+    with progress.progress_shown_by(bars.append):
+        assert list(progress.progress(range(3), "Quick")) == [0, 1, 2]
+        assert not bars
+        monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
+        cl.kmeans(BLOBS, 3, restarts=5)
+    assert 'value="1" max="5"' in bars[0]
+    assert bars[-1] == ""

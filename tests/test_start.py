@@ -1,0 +1,86 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from jupyterlab.labapp import LabApp
+
+from clusterlab import course
+from clusterlab.cli import main
+from tests.support import ROOT
+
+FIRST = course.FIRST_NOTEBOOK
+
+
+def test_start_never_overwrites_a_students_work(tmp_path, capsys):
+    main(["start", str(tmp_path), "--copy-only"])
+    (tmp_path / FIRST).write_text("my notes")
+    (tmp_path / "data" / "iris.csv").unlink()
+    main(["start", "--copy-only", str(tmp_path)])
+    assert (tmp_path / FIRST).read_text() == "my notes"
+    assert (tmp_path / "data" / "iris.csv").exists()
+    assert f"Kept your version of: {FIRST}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("record_is_lost", [False, True])
+def test_a_new_release_updates_only_files_known_to_be_untouched(
+    tmp_path, monkeypatch, record_is_lost
+):
+    sources = {name: tmp_path / name for name in ("touched", "untouched")}
+    monkeypatch.setattr(course, "student_files", lambda: sources)
+    folder = tmp_path / "course"
+    for edition in ("old", "new"):
+        for source in sources.values():
+            source.write_text(edition)
+        course.copy_course(folder)
+        if edition == "old":
+            (folder / "touched").write_text("mine")
+        if record_is_lost:
+            (folder / course.MANIFEST).write_text("{")
+    assert (folder / "touched").read_text() == "mine"
+    assert (folder / "untouched").read_text() == ("old" if record_is_lost else "new")
+
+
+@pytest.mark.parametrize(
+    ("words", "folder"),
+    [
+        (["--port", "8899"], "clusterlab-course"),
+        (["--port", "8899", "here"], "here"),
+        (["here", "--port=8899"], "here"),
+        (["--no-browser", "my course"], "my course"),
+    ],
+)
+def test_other_flags_go_to_jupyterlab(tmp_path, monkeypatch, words, folder):
+    launched = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(LabApp, "launch_instance", launched.extend)
+    main(["start", *words])
+    assert (tmp_path / folder / FIRST).exists()
+    assert set(words) - {folder} <= set(launched)
+    assert f"--ServerApp.root_dir={tmp_path / folder}" in launched
+
+
+def test_a_folder_that_cannot_be_made(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SystemExit, match="Name a folder"):
+        main(["start", str(tmp_path / "file"), "--copy-only"])
+
+
+def test_the_wheel_works_away_from_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", str(tmp_path), str(ROOT)]
+    subprocess.run(build, check=True, capture_output=True)  # The wheel is built from the sdist.
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    script = (
+        "import json, clusterlab as cl, clusterlab.cli;"
+        "clusterlab.cli.main(['start', 'copy', '--copy-only']);"
+        "print(json.dumps([cl.__file__, len(cl.load('iris'))]))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    package, rows = json.loads(output.splitlines()[-1])
+    assert package.startswith(str(tmp_path))
+    assert rows == 150
+    copied = {path.name for path in (tmp_path / "copy").glob("*.ipynb")}
+    assert copied >= {path.name for path in ROOT.glob("notebooks/*.ipynb")}

@@ -1,0 +1,101 @@
+"""Write a table that Excel opens properly, and in which text stays text."""
+
+import csv
+import io
+import math
+import numbers
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterlab.data.arguments import as_choice
+from clusterlab.errors import InputError
+from clusterlab.progress import progress
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠].", re.DOTALL)
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
+
+
+def write_table(
+    frame: pd.DataFrame, path: str | os.PathLike, *, decimal: str = ".", overwrite: bool = False
+) -> None:
+    """Save as .xlsx or .csv. Row names are saved too, unless they just count from 0.
+
+    With `decimal=","` a CSV file has semicolons and decimal commas, for a European Excel.
+    """
+    write_file(path, table_bytes(frame, Path(path).suffix.lower(), decimal), overwrite)
+
+
+def write_file(path: str | os.PathLike, content: bytes, overwrite: bool) -> None:
+    try:
+        with Path(path).expanduser().open("wb" if overwrite else "xb") as file:
+            file.write(content)
+    except FileExistsError as error:
+        raise InputError(
+            f"{os.fspath(path)!r} exists already. Choose another name, or pass overwrite=True."
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {os.fspath(path)!r}: {error.strerror}. Check that the folder exists, "
+            "and close the file if it is open in Excel."
+        ) from error
+
+
+def table_bytes(frame: pd.DataFrame, suffix: str, decimal: str = ".") -> bytes:
+    """The content of the file that `write_table` saves."""
+    as_choice(suffix, "The ending of the file name", [".xlsx", ".csv"])
+    as_choice(decimal, "decimal", [".", ","])
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        names = ["" if name is None else name for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy()]
+    return _workbook(rows) if suffix == ".xlsx" else _csv(rows, decimal)
+
+
+def _csv(rows: list, decimal: str) -> bytes:
+    def cell(value: Any) -> str:
+        if isinstance(value, numbers.Real):
+            return str(value).replace(".", decimal)
+        text = "" if value is None else str(value)
+        # CSV has no cell types. An apostrophe in front keeps Excel from running a formula.
+        return "'" + text if _FORMULA.match(text) else text
+
+    file = io.StringIO()
+    csv.writer(file, delimiter=";" if decimal == "," else ",").writerows(map(cell, r) for r in rows)
+    return file.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles Japanese.
+
+
+def _workbook(rows: list) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(rows) > _EXCEL_ROWS or len(rows[0]) > _EXCEL_COLUMNS:
+        raise InputError("The table is larger than an Excel sheet. Save it as .csv.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("table")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if value is None or isinstance(value, bool | np.bool_):
+            return value if value is None else bool(value)
+        if isinstance(value, numbers.Real) and math.isfinite(value) and not _is_long_id(value):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", str(value)))
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    for row in progress(rows, "Writing the workbook"):
+        sheet.append([cell(value) for value in row])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _is_long_id(value: Any) -> bool:
+    return (
+        isinstance(value, numbers.Integral) and abs(int(value)) >= 10**15
+    )  # Excel keeps 15 digits.

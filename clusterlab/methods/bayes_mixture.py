@@ -1,6 +1,6 @@
 """The Bayesian mixture: several Gibbs chains, relabelled, checked and summarised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,24 +12,23 @@ from clusterlab.data.memory import require_memory
 from clusterlab.data.table import Table, as_column, as_new_rows
 from clusterlab.errors import warn
 from clusterlab.methods.chain_summary import Summary, mcmc_summary, with_precision
-from clusterlab.methods.gibbs import gamma_above, run_sweeps
+from clusterlab.methods.degenerate import rounding_step
+from clusterlab.methods.diagnostics import standard_deviation
+from clusterlab.methods.gibbs import State, run_sweeps
 from clusterlab.methods.gibbs_starts import dispersed_start, memberships
 from clusterlab.methods.metropolis import as_run_length
-from clusterlab.methods.mixture_prior import (
-    SCALE_SHAPE,
-    VARIANCE_SHAPE,
-    Prior,
-    as_prior,
-    prior_for,
-    smallest_gap,
-)
+from clusterlab.methods.mixture_prior import Prior, as_prior, prior_draw, prior_for
 from clusterlab.methods.result import Result, listed
 from clusterlab.progress import progress
 
 Draws: TypeAlias = dict[str, np.ndarray]
 _NAMES = ("weight", "mean", "variance")
 _WORK_PER_BLOCK = 4_000_000  # Compiled code cannot be interrupted, so it returns this often.
-_VALUES_PER_BATCH = 100_000
+_FIRST_DRAWS, _MOST_DRAWS, _MOST_WORK = 2000, 32_000, 2e8
+_COLLAPSED = (
+    "A component has shrunk onto one repeated value, so its variance means nothing. "
+    "Use a smaller k, or measurements that are rounded less."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,7 +55,7 @@ class BayesMixture(Result):
 
     @property
     def converged(self) -> bool:
-        return self._summary.converged
+        return self._summary.converged and not self._collapsed
 
     def summary(self) -> Summary:
         return Summary(self._summary.copy())
@@ -66,33 +65,40 @@ class BayesMixture(Result):
         rows = as_new_rows([x] if np.isscalar(x) else x, self.data.names, 1)
         values, which = np.unique(rows, return_inverse=True)
         pooled = self.pooled()
-        total, batch = np.zeros((self.k, len(values))), -(-_VALUES_PER_BATCH // len(values))
-        for first in progress(range(0, pooled.shape[1], batch), "Averaging over the draws"):
-            total += memberships(values, *pooled[:, first : first + batch])[0].sum(axis=0)
-        return total.T[which.ravel()] / pooled.shape[1]
+        total = np.zeros((self.k, len(values)))
+        for draw in progress(pooled, "Averaging over the draws"):
+            total += memberships(values, *draw)[0]
+        return total.T[which.ravel()] / len(pooled)
 
     def posterior_predictive(self, sets: int = 20, rng: Seed = 0) -> np.ndarray:
         """Simulated data sets of the observed size, (sets, n), each from one posterior draw."""
         rng, n = as_generator(rng), len(self.data.values)
-        return _simulate(rng.choice(self.pooled(), _as_sets(sets, n), axis=1), n, rng)
+        return _simulate(rng.choice(self.pooled(), _as_sets(sets, n)), n, rng)
 
     def pooled(self) -> np.ndarray:
-        """The draws of all chains together, as (weight / mean / variance, draw, k)."""
-        return np.stack([self.draws[name].reshape(-1, self.k) for name in _NAMES])
+        """The draws of all chains together, as (draw, weight / mean / variance, k)."""
+        return np.stack([self.draws[name].reshape(-1, self.k) for name in _NAMES], axis=1)
 
     @cached_property
     def _summary(self) -> Summary:
         # The weight of a lone component is 1 by definition, not by a failure to move.
         return mcmc_summary({name: self.draws[name] for name in _NAMES[self.k == 1 :]})
 
+    @cached_property
+    def _collapsed(self) -> bool:
+        x = self.data.values[:, 0]
+        narrowest = np.median(self.raw_draws["variance"].min(axis=2), axis=1).min()
+        limit = rounding_step(x) ** 2 / 4 or np.inf  # The step is 0 when all values are equal.
+        return bool(narrowest < limit and len(np.unique(x)) < len(x))
+
     def _describe(self) -> tuple[str, dict[str, str]]:
         chains, draws, _ = self.draws["mean"].shape
-        facts = {
-            f"{name}s (posterior mean)": listed(with_precision(d.mean(), d.std()) for d in values.T)
-            for name, values in zip(_NAMES, self.pooled(), strict=True)
-        }
-        title = f"Bayesian mixture, K = {self.k}, {chains} x {draws:,} draws"
-        return title, facts | {"verdict": self._summary.advice}
+        facts = {}
+        for name, values in zip(_NAMES, self.pooled().transpose(1, 2, 0), strict=True):
+            means = (with_precision(one.mean(), standard_deviation(one)) for one in values)
+            facts[f"{name}s (posterior mean)"] = listed(means)
+        facts["verdict"] = _COLLAPSED if self._collapsed else self._summary.advice
+        return f"Bayesian mixture, K = {self.k}, {chains} x {draws:,} draws", facts
 
 
 def bayes_mixture(
@@ -100,30 +106,36 @@ def bayes_mixture(
     k: int,
     prior: Prior | None = None,
     chains: int = 4,
-    draws: int = 2000,
+    draws: int | None = None,
     warmup: int = 500,
     rng: Seed = 0,
 ) -> BayesMixture:
     """Draw from the posterior of a mixture of k normal distributions, on one measurement.
 
-    The default prior scales with the data; `mixture_prior` makes another. Each chain keeps
-    `draws` sweeps after dropping `warmup`. A warning tells when they cannot be trusted.
+    The default prior scales with the data; `mixture_prior` makes another. Each chain drops
+    `warmup` sweeps and keeps `draws`: by default 2,000, doubled while the diagnostics ask for
+    more, to at most 32,000. A warning tells when the result cannot be trusted.
     """
     table = as_column(x)
+    table = replace(table, values=table.values.copy())  # Memberships are computed later.
     values = np.sort(table.values[:, 0])  # Faster, and the order of the rows cannot matter.
     prior, chains = prior_for(values, k, prior), as_count(chains, "chains")
-    draws, warmup = as_run_length(chains, draws, warmup, 9 * len(prior.means))
-    runs = [
-        _run_chain(values, prior, chain, warmup, draws, own_rng)
-        for chain, own_rng in enumerate(as_generator(rng).spawn(chains))
-    ]
-    raw = dict(zip(_NAMES, np.stack(runs, axis=1), strict=True))
-    fit = BayesMixture(relabel(raw), raw, prior, table.take_rows(np.arange(len(values))))
-    if _has_collapsed(values, raw["variance"]):
-        warn(
-            "A component has shrunk onto one repeated value, so its variance means nothing. "
-            "Use a smaller k, or measurements that are rounded less."
-        )
+    k = len(prior.means)
+    more, warmup = as_run_length(chains, _FIRST_DRAWS if draws is None else draws, warmup, 9 * k)
+    most = min(_MOST_DRAWS, _MOST_WORK / (len(values) * k)) if draws is None else more
+    rngs = as_generator(rng).spawn(chains)
+    runs = [(dispersed_start(values, prior, j, own), own) for j, own in enumerate(rngs)]
+    kept = np.empty((3, chains, 0, k))
+    while True:
+        new = [_advance(values, prior, *run, warmup, more) for run in progress(runs, "Sampling")]
+        kept = np.concatenate([kept, np.stack(new, axis=1)], axis=2)
+        raw = dict(zip(_NAMES, kept, strict=True))
+        fit = BayesMixture(relabel(raw), raw, prior, table)
+        warmup, more = 0, kept.shape[2]
+        if fit._collapsed or fit.converged or 2 * more > most:
+            break
+    if fit._collapsed:
+        warn(_COLLAPSED)
     elif not fit.converged:
         warn(f"{fit.summary().advice} If that does not help, k may be too large for these data.")
     return fit
@@ -149,37 +161,19 @@ def relabel(raw: Draws) -> Draws:
 def prior_predictive(prior: Prior, n: int, sets: int = 20, rng: Seed = 0) -> np.ndarray:
     """Data sets that the prior expects, (sets, n), each from one draw of the parameters."""
     rng, n = as_generator(rng), as_count(n, "n")
-    return _simulate(prior_draws(as_prior(prior), _as_sets(sets, n), rng), n, rng)
+    prior = as_prior(prior)
+    return _simulate([prior_draw(prior, rng) for _ in range(_as_sets(sets, n))], n, rng)
 
 
-def prior_draws(prior: Prior, size: int, rng: Generator) -> np.ndarray:
-    """Parameters from the prior, as (weight / mean / variance, draw, k)."""
-    k = len(prior.means)
-    if prior.max_variance < np.inf:
-        variance = prior.max_variance * (1 - rng.random((size, k)))
-    else:
-        low = prior.least_scale * prior.scale_rate
-        scale = [[gamma_above(SCALE_SHAPE, low, rng) / prior.scale_rate] for _ in range(size)]
-        variance = scale / rng.standard_gamma(VARIANCE_SHAPE, (size, k))
-    mean = rng.normal(prior.means, np.sqrt(prior.mean_variance), (size, k))
-    return np.stack([rng.dirichlet(np.ones(k), size), mean, variance])
-
-
-def _run_chain(
-    x: np.ndarray, prior: Prior, chain: int, warmup: int, draws: int, rng: Generator
+def _advance(
+    x: np.ndarray, prior: Prior, state: State, rng: Generator, warmup: int, draws: int
 ) -> np.ndarray:
-    state = dispersed_start(x, prior, chain, rng)
     size = -(-_WORK_PER_BLOCK // ((len(x) + 30) * len(prior.means)))
     kept = np.empty((3, draws, len(prior.means)))
-    for first in progress(range(-warmup, draws, size), f"Running chain {chain}"):
+    for first in progress(range(-warmup, draws, size), "Sampling one chain"):
         block = run_sweeps(x, prior, state, min(size, draws - first), rng)[:, max(0, -first) :]
         kept[:, max(0, first) :][:, : block.shape[1]] = block
     return kept
-
-
-def _has_collapsed(x: np.ndarray, variance: np.ndarray) -> bool:
-    narrowest = np.median(variance.min(axis=2), axis=1).min()
-    return bool((np.diff(x) == 0).any() and narrowest < (smallest_gap(x) / 4) ** 2)
 
 
 def _reordered(draws: Draws, order: np.ndarray) -> Draws:
@@ -197,9 +191,9 @@ def _as_sets(sets: Any, n: int) -> int:
     return sets
 
 
-def _simulate(parameters: np.ndarray, n: int, rng: Generator) -> np.ndarray:
+def _simulate(parameters: Any, n: int, rng: Generator) -> np.ndarray:
     sets = []
-    for weight, mean, variance in parameters.transpose(1, 0, 2):
+    for weight, mean, variance in parameters:
         labels = rng.choice(len(weight), n, p=weight)
         sets.append(rng.normal(mean[labels], np.sqrt(variance[labels])))
     return np.array(sets)

@@ -99,24 +99,27 @@ def sum_of_squares(x: np.ndarray, labels: np.ndarray, mean: np.ndarray) -> np.nd
 def draw_variances(
     count: np.ndarray, squares: np.ndarray, prior: Prior, variance: np.ndarray, rng: Generator
 ) -> None:
+    """Under either prior, a constant divided by the variance has a truncated gamma density."""
     cap = prior.max_variance
-    if cap == math.inf:  # The default prior: first the scale that the variances share.
-        rate = prior.scale_rate
+    if cap < math.inf:
         for k in range(len(count)):
-            rate += 1 / variance[k]
-        shape = SCALE_SHAPE + VARIANCE_SHAPE * len(count)
-        scale = gamma_above(shape, prior.least_scale * rate, rng) / rate
-        for k in range(len(count)):
-            variance[k] = (scale + squares[k] / 2) / rng.standard_gamma(
-                VARIANCE_SHAPE + count[k] / 2
-            )
+            if count[k] == 0:  # No data, so the prior decides.
+                variance[k] = cap * (1 - rng.random())
+            else:  # t = squares / (2 variance), and variance < cap means t > low.
+                low = max(squares[k] / (2 * cap), 1e-60)
+                variance[k] = cap * (low / gamma_above(count[k] / 2 - 1, low, rng))
         return
+    rate = prior.scale_rate  # The default prior: first the scale that the variances share.
     for k in range(len(count)):
-        if count[k] == 0:  # No data, so the prior decides.
-            variance[k] = cap * (1 - rng.random())
-        else:  # t = squares / (2 variance) is gamma, and variance < cap means t > low.
-            low = max(squares[k] / (2 * cap), 1e-60)
-            variance[k] = cap * (low / gamma_above(count[k] / 2 - 1, low, rng))
+        rate += 1 / variance[k]
+    scale = rng.standard_gamma(SCALE_SHAPE + VARIANCE_SHAPE * len(count)) / rate
+    for k in range(len(count)):
+        shape, top = VARIANCE_SHAPE + count[k] / 2, scale + squares[k] / 2
+        t, high = rng.standard_gamma(shape), top / prior.min_variance
+        if t > high:  # Under the floor. A slice step keeps the same density, and cannot fail.
+            high = min(high, top / variance[k] - math.log(1 - rng.random()))
+            t = high * (1 - rng.random()) ** (1 / shape)
+        variance[k] = top / t
 
 
 @njit(cache=True)

@@ -9,9 +9,11 @@ from numpy.random import Generator
 from clusterlab.data.arguments import Seed, as_generator, distinct_rows
 from clusterlab.data.table import as_column
 from clusterlab.errors import InputError
+from clusterlab.methods.em import Components, e_step
 from clusterlab.methods.gibbs import State, run_sweeps, sweep
 from clusterlab.methods.mixture_prior import Prior, prior_for
 from clusterlab.methods.starts import start
+from clusterlab.progress import progress
 
 _TRIAL_SWEEPS = 15
 
@@ -39,7 +41,8 @@ def dispersed_start(x: np.ndarray, prior: Prior, chain: int, rng: Generator) -> 
     A single blind start often spends two components on one group, and Gibbs cannot undo that.
     """
     k = len(prior.means)
-    best = max((_trial(x, prior, rng) for _ in range(2 * k - 1)), key=lambda s: _fit(x, prior, s))
+    trials = (_trial(x, prior, rng) for _ in progress(range(2 * k - 1), f"Starting chain {chain}"))
+    best = max(trials, key=lambda trial: _fit(x, prior, trial))
     means = best.mean + np.sqrt(best.variance) * rng.uniform(-1, 1, k)
     state = state_at(x, means, best.variance * 2 ** rng.uniform(-1, 1, k), prior)
     state.weight[:] = rng.dirichlet(1 + 10 * k * best.weight)
@@ -52,7 +55,7 @@ def dispersed_start(x: np.ndarray, prior: Prior, chain: int, rng: Generator) -> 
 
 def state_at(x: np.ndarray, means: np.ndarray, variance: Any, prior: Prior) -> State:
     k = len(means)
-    variances = np.full(k, np.minimum(variance, prior.max_variance))
+    variances = np.full(k, np.clip(variance, prior.min_variance, prior.max_variance))
     variances[variances == 0] = prior.max_variance
     return State(np.full(k, 1 / k), means.copy(), variances, np.full(len(x), -1, np.int8))
 
@@ -63,7 +66,7 @@ def _trial(x: np.ndarray, prior: Prior, rng: Generator) -> State:
     # The lowest centre goes to the component with the lowest prior mean, and so on.
     means = np.sort(np.resize(centers, k))[np.lexsort([rng.random(k), prior.means]).argsort()]
     spread = np.mean(np.min((x - centers) ** 2, axis=0))
-    state = state_at(x, means, max(spread, prior.least_scale), prior)
+    state = state_at(x, means, spread, prior)
     run_sweeps(x, prior, state, _TRIAL_SWEEPS, rng)
     return state
 
@@ -76,13 +79,5 @@ def _fit(x: np.ndarray, prior: Prior, state: State) -> float:
 def memberships(
     x: np.ndarray, weight: np.ndarray, mean: np.ndarray, variance: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Membership probabilities (..., k, n) for parameters (..., k), and the log-likelihood."""
-    log_peak = np.log(weight / np.sqrt(2 * np.pi * variance))
-    shares = (x - mean[..., None]) ** 2
-    shares *= -0.5 / variance[..., None]
-    shares += log_peak[..., None]
-    highest = shares.max(axis=-2, keepdims=True)
-    shares -= highest
-    total = np.exp(shares, out=shares).sum(axis=-2, keepdims=True)
-    shares /= total
-    return shares, float((highest + np.log(total)).sum())
+    """Membership probabilities (k, n) under one set of parameters, and the log-likelihood."""
+    return e_step(x[None], Components(weight, mean[:, None], variance[:, None, None]))

@@ -123,7 +123,7 @@ def as_starts(log_density: LogDensity, starts: Any) -> np.ndarray:
 
 def checked(log_density: LogDensity) -> LogDensity:
     def log_p(x: Any) -> float:
-        value = log_density(x)
+        value: Any = log_density(x)
         value = float(value.item() if getattr(value, "size", 0) == 1 else value)
         if not value < math.inf:
             raise InputError(

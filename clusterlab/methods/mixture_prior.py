@@ -8,6 +8,7 @@ from clusterlab.data.arguments import as_count
 from clusterlab.data.positive import as_positive
 from clusterlab.data.table import as_column
 from clusterlab.errors import InputError
+from clusterlab.methods.degenerate import rounding_step
 
 MOST_COMPONENTS = 100
 VARIANCE_SHAPE, SCALE_SHAPE = 2.0, 0.2
@@ -17,14 +18,15 @@ class Prior(NamedTuple):
     """mean[k] ~ Normal(means[k], mean_variance[k]), and one of two priors on the variances.
 
     With a finite `max_variance`, each is Uniform(0, max_variance). Otherwise each is
-    InverseGamma(2, scale), and scale ~ Gamma(0.2, rate `scale_rate`), above `least_scale`.
+    InverseGamma(2, scale), and scale ~ Gamma(0.2, rate `scale_rate`), given that no
+    variance is under `min_variance`.
     """
 
     means: np.ndarray
     mean_variance: np.ndarray
     max_variance: float
     scale_rate: float = 0.0
-    least_scale: float = 0.0
+    min_variance: float = 0.0
 
 
 def mixture_prior(means: Any, mean_variance: Any, max_variance: float) -> Prior:
@@ -42,10 +44,10 @@ def default_prior(x: Any, k: int) -> Prior:
     values, k = as_column(x).values[:, 0], as_count(k, "k", most=MOST_COMPONENTS)
     if not (span := float(np.ptp(values))):
         raise InputError(f"All values are equal ({values[0]:g}), so there is no spread to model.")
-    # Without a least scale, a component could shrink for ever onto a repeated value.
-    least_scale = max(smallest_gap(values), 1e-15 * span) ** 2 / 4
+    # A component narrower than the rounding would gain by sitting on one repeated value.
+    floor = min(max(rounding_step(values), 1e-15 * span) / 2, span / 16) ** 2
     middle = values.min() + span / 2
-    return Prior(np.full(k, middle), np.full(k, span**2), np.inf, 10 / span**2, least_scale)
+    return Prior(np.full(k, middle), np.full(k, span**2), np.inf, 10 / span**2, floor)
 
 
 def as_prior(prior: Any) -> Prior:
@@ -62,6 +64,14 @@ def prior_for(x: np.ndarray, k: Any, prior: Any) -> Prior:
     return prior
 
 
-def smallest_gap(x: np.ndarray) -> float:
-    """The step to which the values were rounded, as far as they show it."""
-    return float(np.diff(np.unique(x)).min(initial=np.inf))
+def prior_draw(prior: Prior, rng: np.random.Generator) -> np.ndarray:
+    """One set of weights, means and variances from the prior, as three rows."""
+    k = len(prior.means)
+    variance = np.zeros(k)
+    while variance.min() <= prior.min_variance:
+        if prior.max_variance < np.inf:
+            variance = rng.uniform(0, prior.max_variance, k)
+        else:
+            variance = rng.gamma(SCALE_SHAPE) / prior.scale_rate / rng.gamma(VARIANCE_SHAPE, size=k)
+    mean = rng.normal(prior.means, np.sqrt(prior.mean_variance))
+    return np.array([rng.dirichlet(np.ones(k)), mean, variance])

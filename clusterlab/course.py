@@ -2,14 +2,20 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the material inside the package; a checkout has it beside the package.
 ROOT = _PACKAGE / "_course" if (_PACKAGE / "_course").is_dir() else _PACKAGE.parent
 FIRST_NOTEBOOK = "00_start_here.ipynb"
 MANIFEST = ".clusterlab-copied.json"
+TYPED_ID = re.compile(r"""^(STUDENT_ID\s*=\s*)(?:"([^"\n]*)"|'([^'\n]*)'|(\w+))""", re.M)
+_SECRET = re.compile(
+    r"^[^\n]*BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME).*?END \1[^\n]*\n?", re.M | re.S
+)
 
 
 @dataclass
@@ -21,7 +27,27 @@ class CopyReport:
 def student_files() -> dict[str, Path]:
     """The files that a student gets, by their place in the student's folder."""
     notebooks = {path.name: path for path in sorted(ROOT.glob("notebooks/*.ipynb"))}
-    return notebooks | {f"data/{path.name}": path for path in sorted(ROOT.glob("data/*.*"))}
+    homework = {f"homework/{path.name}": path for path in sorted(ROOT.glob("homework/*/*.ipynb"))}
+    data = {f"data/{path.name}": path for path in sorted(ROOT.glob("data/*.*"))}
+    return notebooks | homework | data
+
+
+def handout(source: Path) -> dict[str, Any]:
+    """An assignment without its answers and hidden tests. This needs no nbgrader."""
+    notebook = json.loads(source.read_bytes())
+    for cell in notebook["cells"]:
+        role = cell["metadata"].get("nbgrader", {})
+        text, secrets = _SECRET.subn("", "".join(cell["source"]))
+        if role.get("solution") and not (secrets and text.strip()):
+            text = "" if cell["cell_type"] == "code" else "YOUR ANSWER HERE"
+        cell["source"] = without_id(text).rstrip()
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    return notebook
+
+
+def without_id(source: str) -> str:
+    return TYPED_ID.sub(r'\1""', source)
 
 
 def copy_course(folder: Path) -> CopyReport:
@@ -33,19 +59,22 @@ def copy_course(folder: Path) -> CopyReport:
         copied = {}  # Without a record, every file that differs counts as the student's.
     report = CopyReport()
     for name, source in student_files().items():
-        target, digest = folder / name, _digest(source)
-        found = _digest(target) if target.exists() else None
+        content = source.read_bytes()
+        if name.startswith("homework/"):  # Made on each copy, so that none can be out of date.
+            content = json.dumps(handout(source), indent=1).encode()
+        target, digest = folder / name, digest_of(content)
+        found = digest_of(target.read_bytes()) if target.exists() else None
         if found not in (None, digest, copied.get(name)):
             report.kept.append(name)
             continue
         if found != digest:
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(source.read_bytes())
+            target.write_bytes(content)
             report.written.append(name)
         copied[name] = digest
     manifest.write_text(json.dumps(copied, indent=1), encoding="utf-8")
     return report
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

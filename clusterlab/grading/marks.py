@@ -1,0 +1,110 @@
+"""What hidden tests call: partial credit, and a watch on "from scratch" tasks."""
+
+import copy
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from types import FrameType
+from typing import Any
+
+from clusterlab.exercises.answers import Same, WrongFormError, same_values
+from clusterlab.exercises.exercise import _blank
+
+
+class ReadyMadeError(Exception):
+    """A function that was to be written from scratch called a ready-made one."""
+
+
+class Marks:
+    """The score of one question. End the test cell with it: nbgrader reads its repr.
+
+    The student sees `notes`, so they name each part but never its inputs or its answer.
+    """
+
+    def __init__(self, forbid: Sequence[str] = ()) -> None:
+        self.forbid = forbid
+        self.earned = 0.0
+        self.notes: list[str] = []
+        self.refused = False
+
+    def __float__(self) -> float:
+        return 0.0 if self.refused else round(self.earned, 6)
+
+    def __repr__(self) -> str:
+        return str(float(self))
+
+    def value(self, points: float, name: str, target: Any, same: Same = same_values) -> None:
+        """Give the points if the notebook's variable `name` is the same as the target."""
+        answer = sys._getframe(1).f_globals.get(name)
+        self._part(points, name, lambda: answer, target, same)
+
+    def call(
+        self,
+        points: float,
+        what: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        target: Any,
+        same: Same = same_values,
+    ) -> None:
+        """Give the points if the function returns the target for a copy of the arguments."""
+        own = copy.deepcopy(arguments)
+        self._part(
+            points, what, lambda: call_from_scratch(function, own, self.forbid), target, same
+        )
+
+    def _part(
+        self, points: float, what: str, get: Callable[[], Any], target: Any, same: Same
+    ) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                answer = get()
+                fault = "No answer." if _blank(answer) else "" if same(answer, target) else "Wrong."
+        except ReadyMadeError as error:
+            self.refused, self.notes = True, [str(error)]
+        except WrongFormError as error:
+            fault = str(error)
+        except (MemoryError, ImportError):
+            raise  # Perhaps the grading machine's fault: the grader flags it.
+        except Exception as error:
+            fault = f"Your code raised {type(error).__name__}."  # Its text may show the inputs.
+        if not self.refused:
+            self.earned += 0 if fault else points
+            self.notes.append(f"{0 if fault else points:g} of {points:g}: {what}. {fault}".strip())
+
+
+def call_from_scratch(
+    function: Callable[..., Any], arguments: Sequence[Any], forbid: Sequence[str]
+) -> Any:
+    """Call the function, and raise if code whose dotted name starts with one of `forbid` ran.
+
+    Watching the calls, not the source, sees through aliases and ignores comments.
+    """
+    prefixes, called = tuple(forbid), []
+
+    def watch(frame: FrameType, event: str, _: Any) -> None:
+        if event == "call" and not called:
+            name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
+            if name.startswith(prefixes) and not _importing(frame):
+                called.append(name)
+
+    earlier = sys.getprofile()
+    sys.setprofile(watch if prefixes else earlier)
+    try:
+        result = function(*arguments)
+    finally:
+        sys.setprofile(earlier)
+        if called:
+            raise ReadyMadeError(
+                f"This task is to be written from scratch, but your code calls {called[0]}, "
+                "a ready-made implementation. That earns no points."
+            )
+    return result
+
+
+def _importing(frame: FrameType | None) -> bool:
+    while frame and frame.f_code is not call_from_scratch.__code__:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        frame = frame.f_back
+    return False

@@ -1,0 +1,149 @@
+"""What must hold for every assignment in homework/."""
+
+import ast
+import contextlib
+import functools
+import io
+import json
+import re
+
+import matplotlib.pyplot as plt
+import nbformat
+import numpy as np
+import pytest
+
+from clusterlab import course
+from clusterlab.grading.student import READY, Function
+from tests.support import ROOT
+
+NAMES = sorted(path.name for path in ROOT.glob("homework/*") if path.is_dir())
+VARIANTS = [f"{number:03}" for number in range(20)]
+each_assignment = pytest.mark.parametrize("name", NAMES)
+
+
+def source(name):
+    return ROOT / "homework" / name / f"{name}.ipynb"
+
+
+def cells(name):
+    return nbformat.read(source(name), 4).cells
+
+
+def role(cell):
+    return cell["metadata"].get("nbgrader", {})
+
+
+def is_test(cell):
+    return role(cell).get("grade") and not role(cell)["solution"]
+
+
+def points(name):
+    return {role(cell)["grade_id"]: role(cell)["points"] for cell in cells(name) if is_test(cell)}
+
+
+def run(code, variables):
+    """Run a cell, and return its last value and what it printed."""
+    tree = ast.parse(code)
+    last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else ast.Constant(None)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(compile(tree, "cell", "exec"), variables)
+        value = eval(ast.unparse(last), variables)
+    plt.close("all")
+    return value, printed.getvalue()
+
+
+@functools.cache
+def work(name, student, blank=False):
+    """Run the model answers, or none. For each question: its test and the variables it meets."""
+    variables, found = {"STUDENT_ID": student}, {}
+    for cell, empty in zip(cells(name), course.handout(source(name))["cells"], strict=True):
+        if is_test(cell):
+            found[role(cell)["grade_id"]] = cell.source, dict(variables)
+        elif cell.cell_type == "code" and role(cell):
+            run(empty["source"] if blank else cell.source, variables)
+    return found
+
+
+@each_assignment
+def test_model_answers_earn_full_marks_on_twenty_variants(name):
+    for student in VARIANTS:
+        for question, (test, variables) in work(name, student).items():
+            marks, printed = run(test, dict(variables))
+            assert float(marks) == points(name)[question], (student, question, marks.notes)
+            assert READY in printed
+
+
+@each_assignment
+def test_a_blank_earns_nothing_and_is_never_ready(name):
+    for question, (test, variables) in work(name, VARIANTS[0], blank=True).items():
+        marks, printed = run(test, dict(variables))
+        assert float(marks) == 0, question
+        assert "not ready" in printed
+        assert READY not in printed
+        assert "pass" not in printed.lower()
+
+
+@each_assignment
+def test_another_students_numbers_do_not_pass(name):
+    earned, possible = [], []
+    for question, (test, variables) in work(name, VARIANTS[0]).items():
+        run(test, dict(variables))
+        forms = variables["hw"].tasks[re.search(r'hw\.check\(\s*"(.*?)"', test)[1]]
+        numbers = [key for key, form in forms.items() if not isinstance(form, Function)]
+        if len(numbers) < len(forms):
+            continue  # A function is the same for everyone.
+        scores = []
+        for student, friend in zip(VARIANTS[:10], VARIANTS[10:], strict=True):
+            borrowed = {key: work(name, friend)[question][1][key] for key in numbers}
+            scores.append(float(run(test, work(name, student)[question][1] | borrowed)[0]))
+        # A count or a choice can agree by chance, but not as a rule.
+        assert np.mean(scores) <= 0.5 * points(name)[question], question
+        earned.append(scores)
+        possible.append(points(name)[question])
+    assert sum(possible) >= sum(points(name).values()) / 3
+    assert np.sum(earned, axis=0).mean() <= 0.3 * sum(possible)
+    assert np.sum(earned, axis=0).max() <= 0.6 * sum(possible)
+
+
+@each_assignment
+def test_the_handout_leaks_nothing(name, tmp_path):
+    course.copy_course(tmp_path)
+    handout = nbformat.read(tmp_path / "homework" / f"{name}.ipynb", 4)
+    nbformat.validate(handout)
+    assert_no_leak(name, handout)
+
+
+def assert_no_leak(name, handout):
+    public, secret = [], []
+    for cell in cells(name):
+        inside = False
+        for line in cell.source.splitlines():
+            inside = inside or "### BEGIN" in line
+            (secret if inside else public).append(line.strip())
+            inside = inside and "### END" not in line
+    text = json.dumps(handout)
+    assert len(secret) > 30
+    for line in secret:
+        assert line in "\n".join(public) or json.dumps(line)[1:-1] not in text
+    assert not re.search("BEGIN|END SOL|HIDDEN|Marks", text)
+    assert not any(cell.get("outputs") for cell in handout.cells)
+    assert sum(cell.source == 'STUDENT_ID = ""' for cell in handout.cells) == 1
+
+
+@each_assignment
+def test_the_handout_runs_from_top_to_bottom_once_an_id_is_typed(name):
+    variables = {}
+    for cell in course.handout(source(name))["cells"]:
+        if cell["cell_type"] == "code":
+            _, printed = run(cell["source"].replace('ID = ""', 'ID = "007"'), variables)
+    assert printed.count("not ready") == len(points(name))
+
+
+@each_assignment
+def test_the_assignment_has_each_kind_of_task(name):
+    nbformat.validate(nbformat.read(source(name), 4))
+    code = "\n".join(cell.source for cell in cells(name) if cell.cell_type == "code")
+    assert f'Homework("{name}", STUDENT_ID, salt="practice")' in code
+    assert "forbid=" in code
+    assert any(role(cell).get("grade") and cell.cell_type == "markdown" for cell in cells(name))
+    assert not any(cell.get("outputs") for cell in cells(name))

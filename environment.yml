@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - chardet>=7.4
   - hatchling>=1.27
   - ipykernel>=7.4
   - ipywidgets>=8.1
@@ -13,6 +14,7 @@ dependencies:
   - nbval>=0.11
   - numba>=0.62
   - numpy>=2.2
+  - openpyxl>=3.1
   - pandas>=3.0
   - pillow>=11
   - pip
@@ -20,3 +22,6 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.15
   - seaborn-base>=0.13
+  - pip:
+      - clevercsv>=0.8
+      - matplotlib-fontja>=1.1

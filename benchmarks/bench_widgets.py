@@ -18,7 +18,7 @@ from benchmarks.timing import Row
 from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS
 from clusterlab.widgets.explorer import Explorer
 from clusterlab.widgets.player import Player
-from tests.lab import command, jupyterlab, run_all, show_explorer
+from tests.lab import jupyterlab, run_all, show_explorer
 
 NOT_EXPLORERS = {"workbench"}
 MOST_PRESSES = 12
@@ -92,7 +92,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     many = f"blobs(np.random.default_rng({rng.integers(10**6)}), 5000, 2, 5, apart=3)"
     calls["kmeans_player, 5,000 rows"] = f"cl.widgets.kmeans_player({many}, 5)"
     setup = f"import sys; sys.path.insert(0, {str(Path(__file__).parent.parent)!r}){SETUP}"
-    with tempfile.TemporaryDirectory() as folder, jupyterlab(folder, height=1600) as page:
+    with tempfile.TemporaryDirectory() as folder, jupyterlab(folder) as page:
         for number, (name, call) in enumerate(calls.items()):
             cells = [setup, f"ours = {call}\ntimed_slider(ours)\nours", f"with_interact({call})"]
             notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
@@ -105,6 +105,6 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
             new, seen = (press_times(widget, key, presses) for key in ("ArrowRight", "ArrowLeft"))
             widget = show_explorer(page, "with_interact(")
             peer = float(np.median(press_times(widget, "ArrowRight", presses)))
-            command(page, "notebook:shutdown-kernel")
+            page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
             yield Row(f"{name}: new frame", "interact", float(np.median(new)), peer, 3, True)
             yield Row(f"{name}: revisited", "interact", float(np.median(seen)), peer, 5, True)

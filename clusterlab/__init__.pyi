@@ -19,6 +19,7 @@ from .methods.choosing_k import elbow as elbow
 from .methods.choosing_k import gap as gap
 from .methods.choosing_k import silhouette as silhouette
 from .methods.choosing_k import silhouette_scan as silhouette_scan
+from .methods.comparison import compare as compare
 from .methods.diagnostics import autocorrelation as autocorrelation
 from .methods.diagnostics import ess as ess
 from .methods.diagnostics import mcse as mcse
@@ -46,4 +47,5 @@ from .methods.projections import standardize as standardize
 from .methods.selection import select_mixture as select_mixture
 from .methods.sick_chains import sick_chains as sick_chains
 from .methods.spectral import spectral as spectral
+from .methods.valleys import any_clusters as any_clusters
 from .source import show_source as show_source

@@ -15,9 +15,10 @@ from clusterlab.methods.threads import over_rows
 
 Metric: TypeAlias = str | Callable[[np.ndarray, np.ndarray], float]
 
+_STRIP = 256
 # The formulas of `fill_distances`.
 EUCLIDEAN, MANHATTAN, HALF_SQUARED = range(3)
-_FORMULAS = {
+FORMULAS = {
     "euclidean": EUCLIDEAN,
     "manhattan": MANHATTAN,
     "cityblock": MANHATTAN,
@@ -79,7 +80,12 @@ def distance_matrix(table: Table, metric: Metric) -> np.ndarray:
     require_memory(
         8 * n**2, f"The table of distances between {n:,} rows", "Use a sample, or cl.kmeans."
     )
-    return distances_from(table, metric)(slice(0, n))
+    if not (isinstance(metric, str) and metric in FORMULAS):
+        return _by_scipy(table, metric, slice(None))
+    points, formula = as_points(table, metric)
+    D = np.empty((n, n))
+    over_rows(_fill_strips, -(-n // _STRIP), n * points.size / 2, points, formula, D)
+    return D
 
 
 def distances_from(
@@ -91,7 +97,7 @@ def distances_from(
     """
     if metric == "precomputed":
         return lambda rows: np.ascontiguousarray(table.values[rows][:, to])
-    if not (isinstance(metric, str) and metric in _FORMULAS):
+    if not (isinstance(metric, str) and metric in FORMULAS):
         return lambda rows: np.ascontiguousarray(_by_scipy(table, metric, rows)[:, to])
     points, formula = as_points(table, metric)
     columns = np.ascontiguousarray(points[to].T)
@@ -124,7 +130,7 @@ def as_points(table: Table, metric: str) -> tuple[np.ndarray, int]:
         X -= X.mean(axis=1, keepdims=True)
         X /= np.abs(X).max(axis=1, keepdims=True)
         X /= np.linalg.norm(X, axis=1, keepdims=True)
-    return X, _FORMULAS[metric]
+    return X, FORMULAS[metric]
 
 
 @njit(cache=True, nogil=True)
@@ -155,6 +161,23 @@ def _fill_rows(
 ) -> None:
     for i in range(start, stop):
         fill_distances(points[i], columns, formula, out[i])
+
+
+@njit(cache=True, nogil=True)
+def _fill_strips(points: np.ndarray, formula: int, D: np.ndarray, start: int, stop: int) -> None:
+    """Each distance is computed once, in strips of columns that stay in the cache, and mirrored."""
+    strips = -(-len(D) // _STRIP)
+    for turn in range(start, stop):
+        # Short and long strips alternate, so that every thread gets the same work.
+        first = _STRIP * (strips - 1 - turn // 2 if turn % 2 else turn // 2)
+        columns = points[first : first + _STRIP].T.copy()
+        last = first + columns.shape[1]
+        for i in range(last):
+            fill_distances(points[i], columns, formula, D[i, first:last])
+        for top in range(0, first, 16):
+            for j in range(first, last):
+                for i in range(top, top + 16):
+                    D[j, i] = D[i, j]
 
 
 @njit(cache=True)

@@ -48,8 +48,8 @@ def lloyd_steps(geometry: Geometry, labels: Any, centers: Any) -> Iterator[Step]
             yield Step("move", labels, centers)
 
         before, labels = labels, geometry.nearest(centers)  # 3. Assign rows to nearest centres.
-        if before is not None and (labels == before).all():  # 4. Stop if no row changed.
-            yield Step("stop", before, centers)
+        if before is not None and np.count_nonzero(labels != before) == 0:
+            yield Step("stop", before, centers)  # 4. Stop if no row changed.
             return
         yield Step("assign", labels, centers)
 

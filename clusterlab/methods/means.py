@@ -9,7 +9,7 @@ from numba import njit
 
 from clusterlab.methods.threads import over_rows
 
-_BLOCK = 128
+_BLOCK = 160  # Not a power of two, which would make the block's rows collide in the cache.
 
 
 class Means:
@@ -54,7 +54,7 @@ class Means:
         return _squared_distances(self.X, labels, centers)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _assign(
     X: np.ndarray,
     centers: np.ndarray,
@@ -69,46 +69,58 @@ def _assign(
     While it stays positive the label cannot change (after Hamerly, 2010).
     """
     k, p = centers.shape
-    shift, farthest = np.zeros(k), 0.0
+    loss, farthest, runner_up = np.zeros(k), 0.0, 0.0
     for c in range(k):
         for j in range(p):
-            shift[c] += (centers[c, j] - previous[c, j]) ** 2
-        shift[c] = np.sqrt(shift[c])
-        farthest = max(farthest, shift[c])
+            loss[c] += (centers[c, j] - previous[c, j]) ** 2
+        loss[c] = np.sqrt(loss[c])
+        farthest, runner_up = max(farthest, loss[c]), max(runner_up, min(farthest, loss[c]))
+    for c in range(k):  # A lead shrinks by at most the own centre's move plus another's.
+        loss[c] += runner_up if loss[c] == farthest else farthest
     rows, nearest = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.int64)
     block = np.empty((p, _BLOCK))
-    best, second, d2 = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    best, second, d2, e2 = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
     i, one = np.uint64(start), np.uint64(1)  # Unsigned indices skip the test for negative ones.
     while i < stop:
-        m = 0
-        while i < stop and m < _BLOCK:
-            lead[i] -= shift[np.uint32(labels[i])] + farthest
-            rows[m] = i
-            m += int(lead[i] <= 0)
+        m = np.uint64(0)
+        while i < np.uint64(stop) and m < np.uint64(_BLOCK):
+            left = lead[i] - loss[np.uint32(labels[i])]
+            lead[i], rows[m] = left, i
+            m += np.uint64(left <= 0)
             i += one
         # Coordinates go in rows, so that the inner loops treat many points at once.
         for b in range(m):
             best[b] = second[b] = np.inf
             for j in range(p):
                 block[j, b] = X[rows[b], j]
-        for c in range(k):
+        for c in range(0, k, 2):  # Two centres share each read of the block.
+            v, w = centers[c], centers[min(c + 1, k - 1)]
             for b in range(m):
-                d2[b] = 0.0
+                d2[b], e2[b] = 0.0, 0.0 if c + 1 < k else np.inf
             for quad in range(p // 4):
-                u, v = block[4 * quad : 4 * quad + 4], centers[c, 4 * quad : 4 * quad + 4]
-                v0, v1, v2, v3 = v[0], v[1], v[2], v[3]
+                j = 4 * quad
+                x0, x1, x2, x3 = block[j], block[j + 1], block[j + 2], block[j + 3]
+                v0, v1, v2, v3 = v[j], v[j + 1], v[j + 2], v[j + 3]
+                w0, w1, w2, w3 = w[j], w[j + 1], w[j + 2], w[j + 3]
                 for b in range(m):
-                    low = (u[0, b] - v0) ** 2 + (u[1, b] - v1) ** 2
-                    d2[b] += low + ((u[2, b] - v2) ** 2 + (u[3, b] - v3) ** 2)
+                    y0, y1, y2, y3 = x0[b], x1[b], x2[b], x3[b]
+                    d2[b] = (
+                        d2[b] + (y0 - v0) ** 2 + (y1 - v1) ** 2 + (y2 - v2) ** 2 + (y3 - v3) ** 2
+                    )
+                    e2[b] = (
+                        e2[b] + (y0 - w0) ** 2 + (y1 - w1) ** 2 + (y2 - w2) ** 2 + (y3 - w3) ** 2
+                    )
             for j in range(p - p % 4, p):
-                column, v0 = block[j], centers[c, j]
+                x0, v0, w0 = block[j], v[j], w[j]
                 for b in range(m):
-                    d2[b] += (column[b] - v0) ** 2
+                    y0 = x0[b]
+                    d2[b] += (y0 - v0) ** 2
+                    e2[b] += (y0 - w0) ** 2
             for b in range(m):
-                d, so_far = d2[b], best[b]
-                nearest[b] = c if d < so_far else nearest[b]
-                second[b] = min(second[b], max(so_far, d))
-                best[b] = min(so_far, d)
+                low, high, so_far = min(d2[b], e2[b]), max(d2[b], e2[b]), best[b]
+                nearest[b] = c + int(e2[b] < d2[b]) if low < so_far else nearest[b]
+                second[b] = min(second[b], high, max(so_far, low))
+                best[b] = min(so_far, low)
         for b in range(m):
             d2[b] = np.sqrt(second[b]) * (1 - 1e-9) - np.sqrt(best[b])  # A margin for rounding.
         for b in range(m):
@@ -124,33 +136,44 @@ def _recount(
     sizes: np.ndarray,
     means: np.ndarray,
 ) -> int:
-    """Move the rows that changed cluster between the sums; give the first empty cluster or -1.
-
-    `sums[1]` collects the rounding errors of `sums[0]` (Knuth's two-sum), so that an outlier
-    passing through a cluster leaves no trace, and equal partitions get equal means.
-    """
-    k, p = means.shape
-    for i in range(len(X)):
-        if len(old) and old[i] == new[i]:
-            continue
-        for side in range(2 if len(old) else 1):
-            c, sign = (np.uint32(old[i]), -1) if side else (np.uint32(new[i]), 1)
-            sizes[c] += sign
-            for j in range(p):
-                before, x = sums[0, c, j], sign * X[i, j]
-                after = before + x
-                added = after - before
-                sums[0, c, j] = after
-                sums[1, c, j] += (before - (after - added)) + (x - added)
+    """Move the rows that changed cluster between the sums; give the first empty cluster or -1."""
+    for first in range(0, len(X), 16):
+        last = min(first + 16, len(X))
+        differences = 0 if len(old) and last == first + 16 else 1
+        if not differences:  # Late rounds change few rows, so test sixteen at a time.
+            for b in range(16):
+                differences |= old[np.uint64(first + b)] ^ new[np.uint64(first + b)]
+        for i in range(first, last if differences else first):
+            if not len(old):
+                _add(sums, sizes, new[i], X, i, 1)
+            elif old[i] != new[i]:
+                _add(sums, sizes, new[i], X, i, 1)
+                _add(sums, sizes, old[i], X, i, -1)
     empty = -1
-    for one in range(k - 1, -1, -1):
-        empty = one if sizes[one] == 0 else empty
-        for j in range(p):
-            means[one, j] = (sums[0, one, j] + sums[1, one, j]) / max(sizes[one], 1)
+    for c in range(len(means) - 1, -1, -1):
+        empty = c if sizes[c] == 0 else empty
+        for j in range(X.shape[1]):
+            means[c, j] = (sums[0, c, j] + sums[1, c, j]) / max(sizes[c], 1)
     return empty
 
 
-@njit(cache=True, nogil=True)
+@njit(inline="always")
+def _add(
+    sums: np.ndarray, sizes: np.ndarray, cluster: int, X: np.ndarray, i: int, sign: int
+) -> None:
+    """`sums[1]` collects the rounding errors of `sums[0]` (Knuth's two-sum), so that an outlier
+    passing through a cluster leaves no trace, and equal partitions get equal means."""
+    c, row = np.uint32(cluster), np.uint64(i)
+    sizes[c] += sign
+    for j in range(X.shape[1]):
+        before, x = sums[0, c, j], sign * X[row, j]
+        after = before + x
+        added = after - before
+        sums[0, c, j] = after
+        sums[1, c, j] += (before - (after - added)) + (x - added)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _squared_distances(X: np.ndarray, labels: np.ndarray, centers: np.ndarray) -> np.ndarray:
     d2 = np.empty(len(X))
     for i in range(len(X)):

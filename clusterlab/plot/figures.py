@@ -6,6 +6,7 @@ import io
 from functools import partial
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -34,6 +35,8 @@ def finish(ax: Axes, alt: str, title: str | None = None) -> Axes:
     """End a plot function: set the title, and the alt text that stands until `describe`."""
     if title is not None:
         ax.set_title(title)
+    for text in (ax.title, ax.xaxis.label, ax.yaxis.label):
+        text.set_fontfamily(mpl.rcParams["font.family"])  # The axes may predate the theme's fonts.
     ax.set_label(alt)
     _show_by_us(ax.get_figure(root=True))
     return ax
@@ -53,15 +56,24 @@ def alt_text(figure: Figure) -> str:
     return str(figure.get_label()) or " ".join(part for part in parts if part.endswith("."))
 
 
-def palette_png(picture: Image.Image, quick: bool = False) -> bytes:
+def palette_png(rgba: Any, quick: bool = False) -> bytes:
     """A PNG of 256 colours: a third of the size of a full one, and quicker to write."""
+    rgba = np.asarray(rgba.convert("RGBA") if isinstance(rgba, Image.Image) else rgba)
+    pixels = rgba.view(np.uint32).ravel()
+    # A plot is mostly long runs of one colour, so only the first pixel of each run is reduced.
+    starts = np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]
+    lengths = np.diff(starts, append=len(pixels))
+    colors = pixels[starts].view(np.uint8).reshape(-1, 4)[:, :3]
     method = Image.Quantize.FASTOCTREE if quick else Image.Quantize.MAXCOVERAGE
-    small = picture.quantize(method=method, dither=Image.Dither.NONE)
-    palette = np.array(small.getpalette(), np.uint8).reshape(-1, 3)
-    palette[palette.min(axis=1) >= 250] = 255  # Averaging would turn white into a faint grey.
-    small.putpalette(palette.tobytes())
+    reduced = Image.fromarray(colors[None]).quantize(method=method, dither=Image.Dither.NONE)
+    indices, palette = np.asarray(reduced)[0], np.array(reduced.getpalette(), np.uint8)
+    flat = np.flatnonzero(lengths > 8)
+    flat = flat[lengths[flat].argsort(kind="stable")]
+    palette.reshape(-1, 3)[indices[flat]] = colors[flat]  # Flat areas, white above all, stay exact.
+    picture = Image.fromarray(indices.repeat(lengths).reshape(rgba.shape[:2]))
+    picture.putpalette(palette.tobytes())
     file = io.BytesIO()
-    small.save(file, "png", compress_level=1 if quick else 9)
+    picture.save(file, "png", compress_level=1 if quick else 6)
     return file.getvalue()
 
 
@@ -82,7 +94,7 @@ def _display(figure: Figure) -> None:
     file = io.BytesIO()
     dpi = PIXELS_PER_INCH * SHARPNESS
     figure.savefig(file, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
-    png = palette_png(Image.open(file).convert("RGB"))
+    png = palette_png(Image.open(file))
     data, metadata = picture_bundle(png, alt_text(figure))
     display(data, metadata=metadata, raw=True)
     if finding := str(figure.get_label()):

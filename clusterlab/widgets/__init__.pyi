@@ -1,3 +1,7 @@
+from .agglomeration import linkage_explorer as linkage_explorer
+from .agglomeration import merge_player as merge_player
+from .bayes import gibbs_player as gibbs_player
+from .bayes import prior_explorer as prior_explorer
 from .bells import em_player as em_player
 from .bells import mixture_builder as mixture_builder
 from .eigenmap import spectral_explorer as spectral_explorer
@@ -8,5 +12,8 @@ from .lloyd import kmeans_player as kmeans_player
 from .lloyd import restart_gallery as restart_gallery
 from .model_choice import model_explorer as model_explorer
 from .model_choice import separation_explorer as separation_explorer
+from .proposals import metropolis_player as metropolis_player
 from .robustness import outlier_explorer as outlier_explorer
 from .supervision import labels_explorer as labels_explorer
+from .walkers import chain_walker as chain_walker
+from .walkers import pagerank_player as pagerank_player

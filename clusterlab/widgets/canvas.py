@@ -15,7 +15,6 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
-from PIL import Image
 
 from clusterlab.plot.figures import palette_png
 from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS, THEME
@@ -79,9 +78,7 @@ class Canvas:
         for ax in self.axes:
             for artist in sorted([*_data_artists(ax), ax.title], key=Artist.get_zorder):
                 ax.draw_artist(artist)
-        pixels = self._agg.buffer_rgba()
-        picture = Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
-        return palette_png(picture, quick=True)
+        return palette_png(self._agg.buffer_rgba(), quick=True)
 
 
 def _data_artists(ax: Axes) -> list[Artist]:

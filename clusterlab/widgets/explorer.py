@@ -1,7 +1,6 @@
 """The frame of every explorer: controls, a picture, and a caption that says what it shows."""
 
 import html
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 import matplotlib as mpl
 
-from clusterlab.errors import ClusterlabWarning, InputError
+from clusterlab.errors import InputError, caught_warnings
 from clusterlab.plot.figures import picture_bundle
 from clusterlab.plot.theme import THEME
 from clusterlab.progress import progress_shown_by
@@ -106,20 +105,6 @@ class Explorer(ipw.VBox):
         if not self.error:
             data, metadata = picture_bundle(bytes(self.picture.value), f"Explorer. {self.caption}")
         return super()._repr_mimebundle_(**options) | data, metadata
-
-
-@contextmanager
-def caught_warnings() -> Iterator[list[str]]:
-    """Collect the library's warnings as sentences for a caption; pass any others on."""
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ClusterlabWarning)
-        yield notes
-    for one in caught:
-        if one.category is not ClusterlabWarning:
-            warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
-        elif (note := f"Note: {one.message}") not in notes:
-            notes.append(note)
 
 
 def message_html(text: str, error: bool = False) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 
 import ipywidgets as ipw
 
+from clusterlab.errors import caught_warnings
 from clusterlab.widgets.canvas import Canvas
 from clusterlab.widgets.controls import button
-from clusterlab.widgets.explorer import Explorer, Frame, caught_warnings
+from clusterlab.widgets.explorer import Explorer, Frame
 
 
 class Player(Explorer):

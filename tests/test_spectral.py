@@ -102,6 +102,13 @@ def test_a_cycle_has_its_known_spectrum_and_no_best_cut(n):
     np.testing.assert_allclose(fit.eigenvalues, expected, atol=1e-10)
 
 
+@pytest.mark.parametrize("width", [0.01, 1.3, 50])
+@pytest.mark.filterwarnings("ignore::clusterlab.errors.ClusterlabWarning")
+def test_crowded_eigenvalues_of_extreme_widths_are_still_exact(width):
+    X = np.random.default_rng(0).uniform(size=(400, 1))
+    assert_exact_spectrum(cl.spectral(X, 2, "gaussian", width=width))
+
+
 def test_a_large_complete_graph_has_one_eigenvalue_many_times():
     with pytest.warns(cl.ClusterlabWarning, match="are equal"):
         fit = cl.spectral(np.ones((300, 300)), 2, "precomputed")
@@ -180,7 +187,7 @@ def test_groups_of_very_different_density(graph):
 
 @each_graph
 def test_surplus_pieces_are_joined_by_distance(graph):
-    X = np.vstack([cloud(80, 2) + [x, 0] for x in (0, 500, 30)] + [cloud(12, 2) / 9 + [5000, 0]])
+    X = np.vstack([cloud(80, 2) + x for x in (0, 500, 30)] + [cloud(12, 2) / 9 + 5000])
     with pytest.warns(cl.ClusterlabWarning, match="4 separate pieces.*nearest"):
         fit = cl.spectral(X, 2, graph)
     assert same_groups(fit.labels, np.repeat([0, 1, 0, 1], [80, 80, 80, 12]))

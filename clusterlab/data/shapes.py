@@ -1,24 +1,16 @@
 """Simulated points on a plane, in shapes that tell clustering methods apart."""
 
-import numbers
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from clusterlab.data.arguments import Seed, as_choice, as_count, as_generator
-from clusterlab.errors import InputError
+from clusterlab.data.arguments import Seed, as_choice, as_count, as_generator, as_real
 
 MOST_POINTS = 10_000_000
 
 # A shape gets the group of each point, its place from 0 to 1 along the group, and a generator.
 Shape = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
-
-
-def as_real(value: object, name: str, least: float, most: float) -> float:
-    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
-        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
-    return float(value)
 
 
 def _circle(turns: np.ndarray) -> np.ndarray:

@@ -115,7 +115,7 @@ def given_graph(W: Any) -> tuple[sparse.csr_array, Table]:
         if table.names and sorted(table.row_names) == sorted(table.names):
             table = table.take_columns(pd.Index(table.names).get_indexer(table.row_names))
         W = table.values
-        _require_edges(np.count_nonzero(W), len(W), "Keep each row's largest few, as sparse.")
+        _require_edges(int(np.count_nonzero(W)), len(W), "Keep each row's largest few, as sparse.")
     W = sparse.csr_array(W, dtype=float, copy=True)
 
     def refuse(M: Any, bad: np.ndarray, problem: str) -> None:

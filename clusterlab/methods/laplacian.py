@@ -49,11 +49,14 @@ def spectrum(W: sparse.csr_array, pieces: np.ndarray, laplacian: str, count: int
 
 
 def _above_zero(L: sparse.csr_array, pieces: np.ndarray, known: np.ndarray, count: int) -> Spectrum:
-    if len(pieces) <= max(_DENSE_NODES, 8 * (count + known.shape[1])):
-        vectors = np.linalg.eigh(L.toarray() + 3 * known @ known.T)[1]
-        vectors = vectors[:, : min(count + 1, len(pieces) - known.shape[1])]
-    else:
-        vectors = _sparse_eigenvectors(L, pieces, known, count)
+    (n, zeros), vectors = known.shape, None
+    if n > max(_DENSE_NODES, 8 * (count + zeros)):
+        with suppress(ArpackError):  # A nearly complete graph has eigenvalues too close to find.
+            vectors = _sparse_eigenvectors(L, pieces, known, count)
+    if vectors is None:
+        require_memory(40 * n**2, f"The whole spectrum of {n:,} rows", _WAY_OUT)
+        lifted = L.toarray() + 3 * known @ known.T  # The known vectors now come last.
+        vectors = np.linalg.eigh(lifted)[1][:, : min(count + 1, n - zeros)]
     values = (vectors * (L @ vectors)).sum(axis=0).clip(min=0)
     values, vectors = np.sort(values), vectors[:, values.argsort()[:count]]
     tied = len(values) > count and values[count] <= values[count - 1] * (1 + 1e-6)
@@ -86,10 +89,12 @@ def _sparse_eigenvectors(
 def _largest_eigenvectors(
     apply: Operator, known: np.ndarray, count: int, tol: float, spare: int
 ) -> np.ndarray:
-    """At least `count` top eigenvectors of a positive operator, at right angles to `known`."""
+    """`count` or more top eigenvectors of a positive operator, orthogonal to `known`."""
     n, rng = len(known), np.random.default_rng(0)
 
-    def search(found: np.ndarray, count: int, tol: float) -> tuple[np.ndarray, np.ndarray]:
+    def search(
+        found: np.ndarray, count: int, tol: float, spare: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         rows = np.ascontiguousarray(found.T)
 
         def unseen(x: np.ndarray) -> np.ndarray:
@@ -99,15 +104,15 @@ def _largest_eigenvectors(
         options = {"which": "LA", "ncv": 2 * count + spare, "tol": tol, "maxiter": 30 * spare}
         return eigsh(operator, count, v0=unseen(rng.normal(size=n)), **options)
 
-    values, vectors = search(known, count, tol)
+    values, vectors = search(known, count, tol, spare)
     # One search can miss copies of a repeated eigenvalue, so look again at what is left:
     # roughly at first, and exactly if that comes close to the values that we have.
     rough = tol**0.4
     while True:
         found, bar = np.hstack([known, vectors]), np.sort(values)[-count]
-        if search(found, 1, rough)[0][0] < bar * (1 - rough):
+        if search(found, 1, rough, spare)[0][0] < bar * (1 - rough):
             return vectors
-        value, vector = search(found, 1, tol)
+        value, vector = search(found, 1, tol, 30)
         values, vectors = np.r_[values, value], np.hstack([vectors, vector])
         if value[0] <= bar * (1 + tol):
             return vectors

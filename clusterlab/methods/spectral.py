@@ -9,8 +9,14 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from clusterlab.data.arguments import Seed, as_choice, as_count, as_generator, too_few_points
-from clusterlab.data.shapes import as_real
+from clusterlab.data.arguments import (
+    Seed,
+    as_choice,
+    as_count,
+    as_generator,
+    as_real,
+    too_few_points,
+)
 from clusterlab.data.table import Table, as_table
 from clusterlab.errors import InputError, warn
 from clusterlab.methods import graphs

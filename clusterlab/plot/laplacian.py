@@ -80,7 +80,8 @@ def eigenvector(
     ax, end = axes_for(ax), np.abs(entries).max()
     plane.prepare(ax)
     size = point_style(None, len(entries))["markersize"] ** 2
-    ax.scatter(*plane.points.T, size, entries, cmap="coolwarm", vmin=-end, vmax=end, linewidths=0)
+    x, y = plane.points.T
+    ax.scatter(x, y, size, entries, cmap="coolwarm", vmin=-end, vmax=end, linewidths=0)
     if title is None:
         title = f"eigenvector {number}, eigenvalue {round(fit.eigenvalues[number - 1], 10):.2g}"
     return finish(ax, f"The rows coloured by their entries in eigenvector {number}.", title)

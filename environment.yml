@@ -11,6 +11,7 @@ dependencies:
   - jupyterlab>=4.4
   - lazy-loader>=0.4
   - matplotlib-base>=3.10
+  - nbconvert-core>=7.16
   - nbval>=0.11
   - numba>=0.62
   - numpy>=2.2

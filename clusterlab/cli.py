@@ -8,6 +8,7 @@ from pathlib import Path
 from clusterlab.course import FIRST_NOTEBOOK, copy_course
 from clusterlab.errors import InputError
 from clusterlab.exam import command as exam
+from clusterlab.export import command as export
 from clusterlab.grading import command as homework
 
 DEFAULT_FOLDER = "clusterlab-course"
@@ -25,8 +26,8 @@ def main(argv: list[str] | None = None) -> None:
         allow_abbrev=False,
     )
     start.add_argument("--copy-only", action="store_true", help="do not launch JupyterLab")
-    exam.add_command(commands)
-    homework.add_command(commands)
+    for module in (export, exam, homework):
+        module.add_command(commands)
 
     arguments, rest = parser.parse_known_args(argv)
     try:

@@ -52,7 +52,7 @@ def test_binder_has_the_dependencies_of_pyproject():
     listed = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
     from_pip = [line for entry in listed if isinstance(entry, dict) for line in entry["pip"]]
     binder = {
-        Requirement(line.replace("-base", ""))
+        Requirement(re.sub("-base|-core", "", line))
         for line in [*listed, *from_pip]
         if isinstance(line, str) and not line.startswith("python=")
     }

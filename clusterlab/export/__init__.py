@@ -1,0 +1,1 @@
+"""The course as web pages and slides, made from the stored notebooks."""

@@ -39,17 +39,20 @@ class Summary(pd.DataFrame):
                 return f"Do not trust these draws yet: {words.format(listed(names, most=6))}"
         return "No sign of trouble: the chains agree, and there are enough effective draws."
 
-    def _as_text(self) -> pd.DataFrame:
+    def _as_text(self) -> tuple[pd.DataFrame, str]:
         if list(self.columns) != _COLUMNS:  # The user has added or removed a column.
-            return pd.DataFrame(self)
-        return pd.DataFrame([_texts(*row) for row in self.to_numpy()], self.index, self.columns)
+            return pd.DataFrame(self), ""
+        rows = [_texts(*row) for row in self.to_numpy()]
+        return pd.DataFrame(rows, self.index, self.columns), self.advice
 
     def __repr__(self) -> str:
-        return f"{self._as_text().to_string()}\n{self.advice}"
+        table, advice = self._as_text()
+        return f"{table.to_string()}\n{advice}"
 
     def _repr_html_(self) -> str:
-        table = self._as_text().to_html(border=0)
-        return f'<div class="mathjax_ignore">{table}<p>{html.escape(self.advice)}</p></div>'
+        table, advice = self._as_text()
+        parts = f"{table.to_html(border=0)}<p>{html.escape(advice)}</p>"
+        return f'<div class="mathjax_ignore">{parts}</div>'
 
 
 def mcmc_summary(draws: Any) -> Summary:

@@ -69,10 +69,11 @@ def _walking(ailment: str, rng: Generator) -> np.ndarray:
 
 
 def _switching(rng: Generator) -> np.ndarray | None:
-    """The raw first mean of a mixture of two small groups; None unless a few swaps happened."""
-    x, prior = np.r_[rng.normal(-3, 1, 8), rng.normal(3, 1, 8)], mixture_prior([0, 0], 9, 9)
+    """The raw first mean of a mixture of two small groups; None unless most chains swap."""
+    x, prior = np.r_[rng.normal(-3, 1, 7), rng.normal(3, 1, 7)], mixture_prior([0, 0], 9, 9)
     starts = [state_at(x, np.array([3.0, -3.0]) * (-1) ** j, 1, prior) for j in range(CHAINS)]
     means = np.array([run_sweeps(x, prior, state, DRAWS, rng)[1] for state in starts])
     gaps = means[..., 0] - means[..., 1]
     swaps = sum(np.count_nonzero(np.diff(gap[np.abs(gap) > 4] > 0)) for gap in gaps)
-    return means[..., 0] if 3 <= swaps <= 8 else None
+    in_both_orders = np.abs((gaps > 0).mean(axis=1) - 0.5) < 0.35
+    return means[..., 0] if swaps <= 8 and in_both_orders.sum() >= 3 else None

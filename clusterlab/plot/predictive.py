@@ -57,7 +57,7 @@ def posterior_membership(
 
 
 def predictive_check(
-    x: Any, simulated: Any, *, title: str | None = None, ax: Axes | None = None
+    x: Any, simulated: Any, *, legend: bool = True, title: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """The histogram of the data, under the outlines of simulated data sets (one in each row)."""
     table, sets = as_column(x), as_table(np.atleast_2d(simulated), square_ok=True).values
@@ -66,10 +66,12 @@ def predictive_check(
     ax, edges = axes_for(ax, _SIZE), histogram.edges
     histogram.draw(ax)
     heights = [np.histogram(one, edges)[0] / (len(one) * np.diff(edges)) for one in sets]
-    style: Any = {"color": COLORS[6], "linewidth": 0.6, "alpha": 0.5, "gid": "simulated"}
+    style: Any = {"color": COLORS[6], "gid": "simulated"}
+    style |= {"linewidth": 0.6, "alpha": 0.5} if len(sets) > 3 else {"linewidth": 1.2}
     lines = ax.plot((edges[1:] + edges[:-1]) / 2, np.transpose(heights), **style)
     ax.set_ylim(0, max(histogram.top, 1.2 * np.quantile(np.max(heights, axis=1), 0.9)))
-    add_legend(ax, [ax.patches[-1], lines[0]], ["data", "simulated"])
+    if legend:
+        add_legend(ax, [ax.patches[-1], lines[0]], ["data", "simulated"])
     return finish(ax, f"Histogram of {histogram.label}, and {len(sets)} simulated ones.", title)
 
 

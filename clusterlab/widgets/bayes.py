@@ -129,7 +129,7 @@ def prior_explorer(x: Any = None, prior: Prior | None = None) -> Explorer:
         "cap": slider("largest variance", caps, base.max_variance, ".3g"),
         "rows": slider("rows used", [*counts, len(values)], len(values)),
     }
-    return Explorer(draw, controls, Canvas((3.3, 2.4, 2.4), 2.8, margins=(0.62, 0.5, 0.14, 0.1)))
+    return Explorer(draw, controls, Canvas((3.3, 2.4, 2.4), 2.8, margins=(0.72, 0.5, 0.14, 0.1)))
 
 
 def _column(x: Any, dataset: str, name: str, most_rows: int = 20_000) -> Table:

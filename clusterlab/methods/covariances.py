@@ -36,6 +36,16 @@ def as_model(model: Any, p: int) -> str:
     return as_choice(model, f"With {p} column{'s' * (p > 1)}, model", models_for(p))
 
 
+def in_words(model: str) -> str:
+    words = [{"E": "equal", "V": "variable"}.get(letter) for letter in model]
+    if len(model) == 1:
+        return f"{words[0]} variance"
+    if not words[1]:
+        return f"{words[0]} volume, round"
+    orientation = f"{words[2]} orientation" if words[2] else "along the axes"
+    return f"{words[0]} volume, {words[1]} shape, {orientation}"
+
+
 def parameter_count(model: str, k: int, p: int) -> int:
     """Free numbers in the weights, means, volumes, shapes and orientations."""
     volumes, shapes, orientations = ((0, 1, k)[letter] for letter in LETTERS[model])
@@ -47,15 +57,12 @@ def fit_covariances(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The most likely covariances that the model allows, and their axes for the next step."""
     if model in ("V", "VVV"):
-        return _unconstrained(sizes, scatter), None
+        return scatter / sizes[:, None, None], None
+    if model in ("E", "EEE"):
+        return np.repeat(scatter.sum(axis=0, keepdims=True) / sizes.sum(), len(sizes), 0), None
     first = axes is None
     axes = np.tile(np.eye(scatter.shape[1]), (len(sizes), 1, 1)) if axes is None else axes.copy()
     return _compose(*LETTERS[model], sizes, scatter, axes, first), axes
-
-
-@kernel
-def _unconstrained(sizes: np.ndarray, scatter: np.ndarray) -> np.ndarray:
-    return scatter / sizes.reshape(-1, 1, 1)
 
 
 @kernel
@@ -81,16 +88,21 @@ def _compose(
             _turn(turned, axes, variances, sharing)
 
     cost, enough = np.inf, 1e-15 if first else 1e-8
-    for sweep in range(1000 if first else 30):
-        if orientation != IDENTITY and sweep:
+    # Any sweep improves the fit, so EM still climbs if costly ones are left to later rounds.
+    for sweep in range((2 if sharing > 1 else 5) + (200_000 if first else 1000) // p**3):
+        if sweep:
             _turn(turned, axes, variances, sharing)
-        if shape != IDENTITY:
-            _fit_shapes(turned, volumes, shapes, K if shape == EQUAL else 1)
-        before, cost = cost, _fit_volumes(turned, sizes, shapes, volumes, volume == EQUAL)
+        before = cost
+        for _ in range(1000):
+            if shape != IDENTITY:
+                _fit_shapes(turned, volumes, shapes, K if shape == EQUAL else 1)
+            last, cost = cost, _fit_volumes(turned, sizes, shapes, volumes, volume == EQUAL)
+            if volume != VARIABLE or shape != EQUAL or not last - cost > enough / 100:
+                break  # Only variable volumes and an equal shape depend on each other.
         for k in range(K):
             for j in range(p):
                 variances[k, j] = volumes[k] * shapes[k, j]
-        if not before - cost > enough:
+        if orientation == IDENTITY or not before - cost > enough:
             break
 
     covariances = np.zeros((K, p, p))
@@ -156,9 +168,11 @@ def _turn(turned: np.ndarray, axes: np.ndarray, variances: np.ndarray, sharing: 
                     pull = 1 / variances[k, j] - 1 / variances[k, i]
                     along += pull * (turned[k, i, i] - turned[k, j, j]) / 2
                     across += pull * turned[k, i, j]
-                radius = np.sqrt(along**2 + across**2)
-                if not radius > 0:
+                size = abs(along) + abs(across)
+                if not size > 0:
                     continue
+                along, across = along / size, across / size  # Their squares could overflow.
+                radius = np.sqrt(along**2 + across**2)
                 # (along, across) points at twice the angle. Neither form of its half cancels.
                 c, s = (radius + along, across) if along > 0 else (across, radius - along)
                 scale = 1 / np.sqrt(c * c + s * s)

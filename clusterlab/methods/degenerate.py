@@ -46,16 +46,19 @@ def refuse_flat_data(table: Table, models: list[str]) -> None:
 
 def too_few_rows(model: str, k: int, n: int, p: int) -> str:
     """Why n rows cannot support this model from any start, or "" if they may."""
-    needed = max(k * _own_rows(model, p), k + p if LETTERS[model][2] == EQUAL else 2 * k, 2 * k)
-    if k > 1:  # BIC means nothing once there are about as many parameters as measurements.
-        needed = max(needed, -(-2 * parameter_count(model, k, p) // p))
+    needed = max(
+        k * _own_rows(model, p),
+        k + p if LETTERS[model][2] == EQUAL else 0,  # For the means and a shared, full matrix.
+        parameter_count(model, k, p) // p + 1,  # More measurements than parameters.
+        3 * k if k > 1 else 0,  # Otherwise BIC rewards a component for each pair of close rows.
+    )
     return f"too few rows: needs {needed}, has {n}" if n < needed else ""
 
 
 def _own_rows(model: str, p: int) -> int:
     """The rows that a component needs for the parts of its covariance that it does not share."""
     letters = LETTERS[model]
-    return p + 1 if letters[2] == VARIABLE else 2 if VARIABLE in letters else 0
+    return p + 1 if letters[2] == VARIABLE else min(p + 1, 3) if VARIABLE in letters else 0
 
 
 def rounding_step(x: np.ndarray) -> float:
@@ -64,10 +67,12 @@ def rounding_step(x: np.ndarray) -> float:
     gaps, ties = np.diff(values), np.minimum(counts[:-1], counts[1:])
     real = gaps > 1e-14 * max(-values[0], values[-1])  # 0.1 + 0.2 is not quite 0.3.
     gaps, ties = gaps[real], ties[real]
-    if len(gaps) == 0 or 2 * len(values) > len(x):
-        return float(gaps.min(initial=np.ptp(values)))
-    # The usual gap where rows are plenty: a few finer values do not change it.
-    return float(np.quantile(gaps, 0.35, weights=ties, method="inverted_cdf"))
+    if len(gaps) and 2 * len(values) <= len(x):
+        # Where tied rows are evenly spaced, a few finer values do not change the step.
+        usual = np.quantile(gaps, 0.35, weights=ties, method="inverted_cdf")
+        if np.average(np.abs(np.log(gaps / usual)) < 0.25, weights=ties) > 0.55:
+            return float(usual)
+    return float(gaps.min(initial=np.ptp(values)))
 
 
 class Judge:
@@ -109,8 +114,7 @@ class Judge:
 @kernel
 def _thinner(covariances: np.ndarray, limit: np.ndarray) -> bool:
     """Whether some component has, in some direction, less variance than `limit` has."""
-    lower = np.empty_like(limit)
+    lower, lowest = np.empty_like(limit), np.inf
     for k in range(len(covariances)):
-        if cholesky(covariances[k] - limit, lower) == -np.inf:
-            return True
-    return False
+        lowest = min(lowest, cholesky(covariances[k] - limit, lower))
+    return lowest == -np.inf

@@ -72,8 +72,10 @@ class Climb:
 
     def walk(self, max_iter: int, tol: float | None = None) -> "Climb":
         """Plain EM, until the gain is below `tol` by mclust's rule, or else roughly to the top."""
+        if not self.may_continue(max_iter):
+            return self
         steps, rough = self._steps(self._resume()), ROUGH * self.columns.shape[1]
-        while self._may_continue(max_iter):
+        while self.may_continue(max_iter):
             step = next(steps)
             self.rounds, self.gain = self.rounds + 1, step.loglik - self.loglik
             self.components, self._r, self.loglik = step
@@ -89,7 +91,7 @@ class Climb:
         A leap is kept only if it raises the likelihood.
         """
         tight, r = TIGHT * self.columns.shape[1], self._resume()
-        while self._may_continue(max_iter - 2):
+        while self.may_continue(max_iter - 2):
             steps = self._steps(r)
             one, two = next(steps), next(steps)
             guess, length = _extrapolate(r, one.r, two.r, self._reach)
@@ -103,6 +105,7 @@ class Climb:
             self.components, r, self.loglik = landed if kept else two
             self.rounds, self.gain = self.rounds + 3, (self.loglik - before) / 3
             self.converged = max(self.gain, previous) < tight
+        self._r = r
         return self
 
     def pause(self) -> "Climb":
@@ -117,7 +120,7 @@ class Climb:
     def _steps(self, r: np.ndarray) -> Iterator[Step]:
         return em_steps(self.columns, r, self.model, self.components.axes)
 
-    def _may_continue(self, max_iter: int) -> bool:
+    def may_continue(self, max_iter: int) -> bool:
         return self.rounds < max_iter and not (self.converged or self.collapsed)
 
 

@@ -12,6 +12,7 @@ from clusterlab.errors import InputError
 from clusterlab.methods.degenerate import Judge, refuse_flat_data
 from clusterlab.methods.em import Climb, Components, e_step
 from clusterlab.methods.em_starts import MOST_MERGED_ROWS, Starts, memberships
+from clusterlab.progress import progress
 
 MAX_ITER = 10_000
 MOST_RESTARTS = 1000
@@ -27,7 +28,6 @@ class Found(NamedTuple):
     climb: Climb
     flaw: str
 
-    @property
     def merit(self) -> tuple[bool, float]:
         return not self.flaw, -np.inf if self.climb.collapsed else self.climb.loglik
 
@@ -42,7 +42,7 @@ class Search:
         require_memory(
             8 * (n * (7 * k + 2 * p) + p * p * (min(n, MOST_MERGED_ROWS) + 40 * k * len(models))),
             f"A mixture of {k} components for {n:,} rows and {p:,} columns",
-            "Use a sample of the rows, or fewer columns, such as the first few of cl.pca(X).scores.",
+            "Use a sample of the rows, or fewer columns, such as the first of cl.pca(X).scores.",
         )
         refuse_flat_data(table, models)
         self.table, self.tol, self.judge = table, tol, Judge(table)
@@ -50,6 +50,7 @@ class Search:
         self._rng, self._rows = as_generator(rng), max(SAMPLE_ROWS, 4 * k * p)
         self._starts: Starts | None = None
         self.sample = self.columns
+        self.rounds = int(np.clip(1e6 / n, 12, 1000))  # What any cell of a BIC table may spend.
 
     def start(self, k: int, number: int) -> np.ndarray:
         """Memberships of the sample's rows."""
@@ -67,7 +68,7 @@ class Search:
     def best(self, model: str, starts: Any, max_iter: int = MAX_ITER, finalists: int = 1) -> Found:
         """Run from each start (memberships of the sample), and finish the most promising."""
         rough = [self._rough(model, r, max_iter) for r in starts]
-        rough.sort(key=lambda found: found.merit, reverse=True)
+        rough.sort(key=Found.merit, reverse=True)
         finished: list[Found] = []
         last = np.inf
         for climb, flaw in rough:
@@ -77,14 +78,16 @@ class Search:
             if not abs(last - climb.loglik) < 1e-3:  # Otherwise it is the same peak again.
                 last = climb.loglik
                 finished.append(self.finish(self._on_all_rows(climb), max_iter))
-        return max(finished, key=lambda found: found.merit)
+        return max(finished, key=Found.merit)
 
     def finish(self, climb: Climb, max_iter: int) -> Found:
+        """Climb to the top, or until `max_iter` rounds have been used in all."""
         if self.tol is None:
-            climb.leap(max_iter)
-        if self.tol is not None or not climb.converged:
-            climb.walk(max_iter, self.tol)
-        return Found(climb.pause(), self.judge.flaw(climb))
+            stages = range(climb.rounds + self.rounds, max_iter + self.rounds, self.rounds)
+            for upto in progress(iter(stages), "Waiting for EM to converge"):
+                if not climb.leap(min(upto, max_iter)).may_continue(max_iter):
+                    break
+        return Found(climb.walk(max_iter, self.tol).pause(), self.judge.flaw(climb))
 
     def memberships(self, components: Components) -> np.ndarray:
         """An earlier fit as a start."""

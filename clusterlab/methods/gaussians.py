@@ -2,6 +2,7 @@
 
 `columns` is the table transposed (p by n) and memberships are K by n, so that every inner loop
 runs along the rows. Rows are centred on each mean first: nothing cancels when groups lie far apart.
+Columns are taken four at a time, which is why some arrays have three spare places.
 """
 
 import numpy as np
@@ -40,13 +41,18 @@ def log_shares(
     """log(weight * density) less each row's largest, and those largest (NaN if singular)."""
     (p, n), K = columns.shape, len(weights)
     shares, largest = np.empty((K, n)), np.empty(n)
-    lower, constants, z = np.empty((K, p, p)), np.empty(K), np.empty((p, _BLOCK))
+    lower, constants, scales = np.zeros((K, p, p)), np.empty(K), np.empty((K, p))
+    slopes, z, rest = np.zeros((K, p, p + 3)), np.zeros((p + 3, _BLOCK)), np.empty(_BLOCK)
     for k in range(K):
         log_det = cholesky(covariances[k], lower[k])
         constants[k] = np.log(weights[k]) - (log_det + p * np.log(2 * np.pi)) / 2
         if not np.isfinite(constants[k]):
             shares[:], largest[:] = 0.0, np.nan
             return shares, largest
+        for j in range(p):
+            scales[k, j] = 1 / lower[k, j, j]
+            for h in range(j):
+                slopes[k, j, h] = lower[k, j, h]
     for first in range(0, n, _BLOCK):
         m, top = min(_BLOCK, n - first), largest[first:]
         top[:m] = -np.inf
@@ -54,17 +60,21 @@ def log_shares(
             out = shares[k, first:]
             out[:m] = constants[k]
             for j in range(p):  # Solve lower @ z = x - mean; then z @ z is the squared distance.
-                x, mean, scale = columns[j, first:], means[k, j], 1 / lower[k, j, j]
+                x, mean, scale = columns[j, first:], means[k, j], scales[k, j]
                 for i in range(m):
-                    z[j, i] = x[i] - mean
-                for h in range(j):
-                    factor = lower[k, j, h]
-                    if factor != 0:
+                    rest[i] = x[i] - mean
+                for h in range(0, j, 4):
+                    a, b = slopes[k, j, h], slopes[k, j, h + 1]
+                    c, d = slopes[k, j, h + 2], slopes[k, j, h + 3]
+                    if abs(a) + abs(b) + abs(c) + abs(d) > 0:
                         for i in range(m):
-                            z[j, i] -= factor * z[h, i]
+                            rest[i] -= (
+                                a * z[h, i] + b * z[h + 1, i] + c * z[h + 2, i] + d * z[h + 3, i]
+                            )
                 for i in range(m):
-                    z[j, i] *= scale
-                    out[i] -= z[j, i] * z[j, i] / 2
+                    score = rest[i] * scale
+                    z[j, i] = score
+                    out[i] -= score * score / 2
             for i in range(m):
                 top[i] = max(top[i], out[i])
         for k in range(K):
@@ -72,6 +82,13 @@ def log_shares(
             for i in range(m):
                 out[i] = max(out[i] - top[i], _NEGLIGIBLE)
     return shares, largest
+
+
+def log_density(
+    rows: np.ndarray, weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
+) -> np.ndarray:
+    shares, largest = log_shares(np.ascontiguousarray(rows.T), weights, means, covariances)
+    return largest + np.log(np.exp(shares).sum(axis=0))
 
 
 @kernel
@@ -103,30 +120,44 @@ def moments(
     """Each component's size, mean and sums of squares and products, with rows weighted by r."""
     (p, n), K = columns.shape, len(r)
     sizes, means, scatter = np.zeros(K), np.zeros((K, p)), np.zeros((K, p, p))
-    centered, weighted = np.empty((p, _BLOCK)), np.empty(_BLOCK)
+    sums, z, weighted = np.zeros((K, p, p + 3)), np.zeros((p + 3, _BLOCK)), np.empty(_BLOCK)
+    for first in range(0, n, _BLOCK):
+        m = min(_BLOCK, n - first)
+        for k in range(K):
+            share, size = r[k, first:], 0.0
+            for i in range(m):
+                size += share[i]
+            sizes[k] += size
+            for j in range(p):
+                x, origin, total = columns[j, first:], columns[j, 0], 0.0
+                for i in range(m):
+                    total += share[i] * (x[i] - origin)
+                means[k, j] += total
     for k in range(K):
-        size = 0.0
-        for i in range(n):
-            size += r[k, i]
-        sizes[k] = size
         for j in range(p):
-            total, origin = 0.0, columns[j, 0]
-            for i in range(n):
-                total += r[k, i] * (columns[j, i] - origin)
-            means[k, j] = origin + total / size
+            means[k, j] = columns[j, 0] + means[k, j] / sizes[k]
     for first in range(0, n, _BLOCK):
         m = min(_BLOCK, n - first)
         for k in range(K):
             share = r[k, first:]
             for j in range(p):
-                x, mean = columns[j, first:], means[k, j]
+                x, mean, total = columns[j, first:], means[k, j], 0.0
                 for i in range(m):
-                    centered[j, i] = x[i] - mean
-                    weighted[i] = share[i] * (x[i] - mean)
-                for h in range(j if diagonal else 0, j + 1):
-                    total = 0.0
+                    offset = x[i] - mean
+                    z[j, i], weighted[i] = offset, share[i] * offset
+                    total += share[i] * offset * offset
+                scatter[k, j, j] += total
+                for h in range(0, 0 if diagonal else j, 4):
+                    a = b = c = d = 0.0
                     for i in range(m):
-                        total += weighted[i] * centered[h, i]
-                    scatter[k, j, h] += total
-                    scatter[k, h, j] = scatter[k, j, h]
+                        a, b = a + weighted[i] * z[h, i], b + weighted[i] * z[h + 1, i]
+                        c, d = c + weighted[i] * z[h + 2, i], d + weighted[i] * z[h + 3, i]
+                    sums[k, j, h] += a
+                    sums[k, j, h + 1] += b
+                    sums[k, j, h + 2] += c
+                    sums[k, j, h + 3] += d
+    for k in range(K):
+        for j in range(p):
+            for h in range(j):
+                scatter[k, j, h] = scatter[k, h, j] = sums[k, j, h]
     return sizes, means, scatter

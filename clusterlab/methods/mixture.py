@@ -20,9 +20,15 @@ from clusterlab.errors import InputError, warn
 from clusterlab.methods.covariances import as_model, parameter_count
 from clusterlab.methods.degenerate import COLLAPSED, too_few_rows
 from clusterlab.methods.em import Climb, Components, Step, e_step, em_steps
-from clusterlab.methods.em_search import MAX_ITER, MOST_COMPONENTS, MOST_RESTARTS, Search
+from clusterlab.methods.em_search import (
+    MAX_ITER,
+    MOST_COMPONENTS,
+    MOST_RESTARTS,
+    SAMPLE_ROWS,
+    Search,
+)
 from clusterlab.methods.em_starts import memberships
-from clusterlab.methods.gaussians import log_shares
+from clusterlab.methods.gaussians import log_density
 from clusterlab.methods.result import Result, listed, number_by_first_row
 from clusterlab.progress import progress
 
@@ -82,13 +88,13 @@ class Mixture(Result):
 
     def membership(self, X: Any) -> np.ndarray:
         """The probability that each new row belongs to each component."""
-        return e_step(self._columns(X), Components(self.weights, self.means, self.covariances))[0].T
+        components = Components(self.weights, self.means, self.covariances)
+        return e_step(np.ascontiguousarray(self._rows(X).T), components)[0].T
 
     def density(self, X: Any, log: bool = False) -> np.ndarray:
         """The mixture's density at each new row."""
-        shares, largest = log_shares(self._columns(X), self.weights, self.means, self.covariances)
-        log_density = largest + np.log(np.exp(shares).sum(axis=0))
-        return log_density if log else np.exp(log_density)
+        logs = log_density(self._rows(X), self.weights, self.means, self.covariances)
+        return logs if log else np.exp(logs)
 
     def sample(self, n: int, rng: Seed = 0) -> tuple[np.ndarray, np.ndarray]:
         """Simulate n rows. Gives the rows and the component that made each."""
@@ -112,8 +118,8 @@ class Mixture(Result):
 
         return bootstrap_intervals(self, level, resamples, rng)
 
-    def _columns(self, X: Any) -> np.ndarray:
-        return np.ascontiguousarray(as_new_rows(X, self.table.names, self.means.shape[1]).T)
+    def _rows(self, X: Any) -> np.ndarray:
+        return as_new_rows(X, self.table.names, self.means.shape[1])
 
     def _describe(self) -> tuple[str, dict[str, str]]:
         facts = {"weights": listed(self.weights, ".2f")}
@@ -154,15 +160,17 @@ def mixture(
     max_iter = as_count(max_iter, "max_iter")
     if init is None:
         numbers = progress(range(restarts if k > 1 else 1), f"Trying {restarts} starts")
-        climb, flaw = search.best(model, (search.start(k, i) for i in numbers), max_iter, 3)
+        starts = (search.start(k, number) for number in numbers)
+        finalists = 3 if len(table.values) <= SAMPLE_ROWS else 1
+        climb, flaw = search.best(model, starts, max_iter, finalists)
     else:
-        climb = Climb(search.columns, _as_memberships(init, len(table.values), k), model)
+        climb = Climb(search.columns, first_guess(table, k, init, rng), model)
         climb, flaw = search.finish(climb.walk(max_iter, tol), max_iter)
-    short = too_few_rows(model, k, *table.values.shape)
     if flaw == COLLAPSED:
-        raise InputError(f"Model {model} with K = {k} is degenerate ({short or flaw}). {_SIMPLER}")
-    if flaw or short:
-        warn(f"This fit is degenerate ({flaw or short}), so do not trust its BIC. {_SIMPLER}")
+        why = too_few_rows(model, k, *table.values.shape) or flaw
+        raise InputError(f"Model {model} with K = {k} is degenerate ({why}). {_SIMPLER}")
+    if flaw:
+        warn(f"This fit is degenerate ({flaw}), so do not trust its BIC. {_SIMPLER}")
     if not climb.converged and tol != 0:
         warn(f"EM has not converged after {climb.rounds} rounds. Raise max_iter, or lower k.")
     return as_result(table, climb)
@@ -171,18 +179,11 @@ def mixture(
 def mixture_steps(
     X: Any, k: int, model: str | None = None, init: Any = None, rng: Seed = 0
 ) -> Iterator[Step]:
-    """Every round of one run of plain EM, until it stops rising or a component collapses.
-
-    Without `init`, it starts by giving each row to the nearest of k rows picked at random.
-    """
+    """Every round of one run of plain EM, until it stops rising or a component collapses."""
     table = as_table(X)
     search, k, model = _prepare(table, k, model, None, rng)
-    n = len(table.values)
-    if init is None:
-        scaled = table.values / table.values.std(axis=0)
-        picked = as_generator(rng).choice(np.unique(scaled, axis=0), k, replace=False)
-        init = np.argmin([((scaled - row) ** 2).sum(axis=1) for row in picked], axis=0)
-    return _until_level(em_steps(search.columns, _as_memberships(init, n, k), model), 1e-8 * n)
+    steps = em_steps(search.columns, first_guess(table, k, init, rng), model)
+    return _until_level(steps, 1e-7 * len(table.values))
 
 
 def _until_level(steps: Iterator[Step], least_gain: float) -> Iterator[Step]:
@@ -213,7 +214,14 @@ def _prepare(table: Table, k: Any, model: Any, tol: Any, rng: Seed) -> tuple[Sea
     return Search(table, [model], k, tol, rng), as_cluster_count(k, table.values), model
 
 
-def _as_memberships(init: Any, n: int, k: int) -> np.ndarray:
+def first_guess(table: Table, k: int, init: Any, rng: Seed) -> np.ndarray:
+    """K by n memberships from `init`. Without it, rows join the nearest of k random rows."""
+    n = len(table.values)
+    if init is None:
+        X, spread = table.values, table.values.std(axis=0)
+        picked = as_generator(rng).choice(np.unique(X, axis=0), k, replace=False)
+        picked = picked[picked[:, 0].argsort()]
+        init = np.argmin([(((X - row) / spread) ** 2).sum(axis=1) for row in picked], axis=0)
     if np.ndim(init) == 2 and np.shape(init)[1] > 1:
         r = as_table(init, square_ok=True).values
         if r.shape != (n, k) or r.min() < 0 or not np.allclose(r.sum(axis=1), 1, atol=1e-3):
@@ -221,6 +229,8 @@ def _as_memberships(init: Any, n: int, k: int) -> np.ndarray:
                 f"init must be a label for each row, or a table of {n} by {k} probabilities "
                 "in which each row sums to 1."
             )
+        if not r.any(axis=0).all():
+            raise InputError("init gives no rows to one component. Lower k, or give it some.")
         return np.ascontiguousarray(r.T / r.sum(axis=1))
     codes, names = as_labels(init, n, "init labels")
     if len(names) != k:

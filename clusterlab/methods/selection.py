@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, count, product
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from clusterlab.progress import progress
 Cell = tuple[int, str]
 NOT_CONVERGED = "not converged: its BIC could still rise"
 _FIRST_STARTS = 3
-_LEADERS = 5
+_LEADERS = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,9 +55,9 @@ class Selection(Result):
             raise InputError(f"Model {model} with K = {k} has no fit ({self.notes[model][k]}).")
         return as_result(self.table, self._climbs[k, model])
 
-    def top(self, count: int = 3) -> pd.DataFrame:
+    def top(self, n: int = 3) -> pd.DataFrame:
         """The best cells, and how far each is behind the winner."""
-        cells = _ranked(self._climbs)[: as_count(count, "count")]
+        cells = _ranked(self._climbs)[: as_count(n, "n")]
         values = np.array([_bic(self._climbs[cell]) for cell in cells])
         top = pd.DataFrame(cells, pd.RangeIndex(1, len(cells) + 1, name="rank"), ["K", "model"])
         return top.assign(**{"BIC (larger is better)": values, "behind": values[0] - values})
@@ -100,46 +100,63 @@ def select_mixture(
             f"No model can be fitted: {model} with K = {k}, for one, is degenerate ({note}). "
             "Include smaller values of k or simpler models."
         )
-    _warn_of_doubts(found, climbs)
+    _warn_of_doubts(table, found, climbs[_ranked(climbs)[0]])
     values = {cell: _bic(climb) for cell, climb in climbs.items()}
     scores = _frame(values, counts, models, "BIC (larger is better)")
     return Selection(scores, _frame(notes, counts, models, "note"), table, climbs)
 
 
 def _fill(search: Search, cells: list[Cell], restarts: int) -> dict[Cell, Found]:
-    """A first fit in every cell; then more effort on the leaders, until all of them have had it."""
-    n = search.columns.shape[1]
-    rounds = MAX_ITER if search.tol is not None else int(np.clip(1.5e6 / n, 12, 1000))
+    """A first fit in every cell; then more effort wherever it could change the winner."""
+    rounds = search.rounds if search.tol is None else MAX_ITER
     first, found = min(restarts, _FIRST_STARTS), {}
     for k, model in progress(cells, f"Fitting {len(cells)} mixtures"):
         starts = (search.start(k, number) for number in range(first if k > 1 else 1))
         found[k, model] = search.best(model, starts, rounds)
 
-    def leaders() -> Iterable[Cell]:
-        done: set[Cell] = set()
-        while waiting := [cell for cell in _ranked(_sound(found))[:_LEADERS] if cell not in done]:
-            done.add(waiting[0])
-            yield waiting[0]
-
-    for k, model in progress(leaders(), "Trying more starts for the best mixtures"):
-        tried = [search.finish(found[k, model].climb, MAX_ITER)]
-        if k > 1 and restarts > first:
-            starts = (search.start(k, number) for number in range(first, restarts))
-            tried.append(search.best(model, starts, MAX_ITER))
-        found[k, model] = max(tried, key=lambda one: one.merit)
+    searched: set[Cell] = set()
+    for _ in progress(count(), "Improving the best mixtures"):
+        climbs = _sound(found)
+        ranked = _ranked(climbs)
+        leaders = [cell for cell in ranked[:_LEADERS] if cell[0] > 1 and cell not in searched]
+        if leaders and restarts > first:
+            searched.add(cell := leaders[0])
+            k, model = cell
+            rivals = [climbs[other] for other in ranked if other[0] == k and other != cell][:3]
+            others = chain(
+                (search.memberships(rival.components) for rival in rivals),
+                (search.start(k, number) for number in range(first, restarts)),
+            )
+            found[cell] = max(found[cell], search.best(model, others, rounds), key=Found.merit)
+        elif rising := [cell for cell in ranked if _may_win(climbs[cell], climbs[ranked[0]])]:
+            climb = climbs[rising[0]]
+            found[rising[0]] = search.finish(climb, min(climb.rounds + 3 * rounds, MAX_ITER))
+        else:
+            break
     return found
 
 
-def _warn_of_doubts(found: dict[Cell, Found], climbs: dict[Cell, Climb]) -> None:
-    winner = climbs[_ranked(climbs)[0]]
+def _may_win(climb: Climb, best: Climb) -> bool:
+    """Whether an unfinished run would come close if it kept its pace for 300 more rounds."""
+    return climb.may_continue(MAX_ITER) and _bic(climb) + 600 * climb.gain + 20 > _bic(best)
+
+
+def _warn_of_doubts(table: Table, found: dict[Cell, Found], winner: Climb) -> None:
     if not winner.converged:
         warn(f"The best fit has not converged after {winner.rounds} rounds of EM.")
+    if winner.components.weights.min() * len(table.values) < 1.5:
+        warn("The best fit gives a component to a single row: an outlier, not a group. Check it.")
     rounded = {cell: one.climb for cell, one in found.items() if one.flaw.startswith(ROUNDING)}
-    if rounded and _bic(rounded[cell := _ranked(rounded)[0]]) > _bic(winner):
+    coded = [j for j, x in enumerate(table.values.T) if np.isin(x, [x.min(), x.max()]).all()]
+    if coded:
+        warn(
+            f"There are only two different values in {table.name_column(coded[0])}, so no normal "
+            "curve describes it and most fits are degenerate (see .notes). Leave it out."
+        )
+    elif rounded and _bic(rounded[cell := _ranked(rounded)[0]]) > _bic(winner):
         warn(
             f"Model {cell[1]} with K = {cell[0]} has a higher BIC but was left out: a component is "
-            f"{found[cell].flaw}, so it describes tied values and not a group. See .notes. "
-            "Leave out any column that holds codes or very few different values."
+            f"{found[cell].flaw}, so it describes tied values and not a group. See .notes."
         )
 
 
@@ -158,8 +175,8 @@ def _sound(found: dict[Cell, Found]) -> dict[Cell, Climb]:
 
 
 def _bic(climb: Climb) -> float:
-    count = parameter_count(climb.model, *climb.components.means.shape)
-    return bic(climb.loglik, count, climb.columns.shape[1])
+    parameters = parameter_count(climb.model, *climb.components.means.shape)
+    return bic(climb.loglik, parameters, climb.columns.shape[1])
 
 
 def _ranked(climbs: dict[Cell, Climb]) -> list[Cell]:

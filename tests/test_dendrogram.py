@@ -55,7 +55,7 @@ def test_no_line_is_drawn_for_a_cut_that_no_line_gives():
 def test_a_tree_as_deep_as_it_is_wide_draws(n):
     ax = cl.plot.dendrogram(cl.hierarchical(np.arange(n) ** 2.0, "single"), 2)
     ax.figure.canvas.draw()
-    assert np.nanmax(plotted(ax, "branches")[:, 1]) == 2 * n - 3
+    assert np.nanmax(plotted(ax, "trunk")[:, 1]) == 2 * n - 3
     assert ax.get_xlabel() == f"{n:,} rows"
 
 
@@ -69,6 +69,16 @@ def test_names_stay_text_and_bad_arguments_are_named():
             cl.plot.dendrogram(tree, **arguments)
     with pytest.raises(cl.InputError, match=r"cl\.hierarchical"):
         cl.plot.dendrogram(BLOBS)
+
+
+def test_leaves_are_named_while_there_is_room():
+    states = cl.load("usarrests")
+    tree = cl.hierarchical(states)
+    for ax in [None, cl.plot.panels(2, size=(11, 3))[0]]:
+        texts = cl.plot.dendrogram(tree, ax=ax).get_xticklabels()
+        assert [text.get_text() for text in texts] == states.index[tree.order].tolist()
+    with pytest.warns(cl.ClusterlabWarning, match="150 names do not fit"):
+        assert not cl.plot.dendrogram(cl.hierarchical(BLOBS), names=GROUPS).get_xticklabels()
 
 
 def test_seaborn_accepts_the_matrix():

@@ -12,9 +12,8 @@ from clusterlab.data.arguments import as_choice, as_count
 from clusterlab.data.memory import require_memory
 from clusterlab.data.table import Table
 from clusterlab.errors import InputError, warn
-from clusterlab.methods.distances import Metric, as_input, distance_matrix, distances_from
+from clusterlab.methods.distances import FORMULAS, Metric, as_input, distance_matrix, distances_from
 from clusterlab.methods.linkages import (
-    FORMULA_METRICS,
     GEOMETRIC,
     LINKAGES,
     as_heights,
@@ -200,7 +199,7 @@ def _names(table: Table, square: bool = False) -> tuple[str, ...] | None:
 def _seems_euclidean(table: Table, metric: Metric) -> bool:
     """Test evenly spaced rows, since testing all would take longer than building the tree."""
     rows = slice(None, None, -(-len(table.values) // _ROWS_TESTED_FOR_EUCLIDEAN))
-    if metric in FORMULA_METRICS:
+    if isinstance(metric, str) and metric in FORMULAS:
         D = distance_matrix(table.take_rows(rows), metric)
     else:
         D = distances_from(table, metric, to=rows)(rows)

@@ -17,6 +17,7 @@ from clusterlab.data.memory import available_memory, require_memory
 from clusterlab.data.table import Table
 from clusterlab.methods.distances import (
     EUCLIDEAN,
+    FORMULAS,
     HALF_SQUARED,
     Metric,
     as_points,
@@ -28,7 +29,6 @@ LINKAGES = ("single", "complete", "average", "weighted", "centroid", "median", "
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN, WARD = range(7)
 # These work on squared distances, and mean what they say only for Euclidean ones.
 GEOMETRIC = LINKAGES[CENTROID:]
-FORMULA_METRICS = ("euclidean", "manhattan", "cityblock", "correlation")
 GIVEN = -1
 
 
@@ -71,7 +71,7 @@ class Clusters(NamedTuple):
 def start_clusters(table: Table, linkage: str, metric: Metric) -> Clusters:
     """Every row on its own, with the quickest source of distances that suits the job."""
     (n, p), code = table.values.shape, LINKAGES.index(linkage)
-    by_formula = metric in FORMULA_METRICS
+    by_formula = isinstance(metric, str) and metric in FORMULAS
     centers = metric == "euclidean" and linkage in GEOMETRIC
     # With many columns it pays to compute the whole table at once, each distance only once.
     wide = by_formula and code != SINGLE and p >= max(64, n / 64) and 16 * n**2 < available_memory()

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from clusterlab.data.arguments import as_labels
-from clusterlab.errors import InputError
+from clusterlab.errors import InputError, warn
 from clusterlab.methods.hierarchical import Tree
 from clusterlab.plot.figures import axes_for, finish
 from clusterlab.plot.theme import COLORS, GREY, INK, PALE, color, plain, point_style
@@ -17,6 +17,7 @@ MOST_CLASSES = 16
 LONGEST_NAME = 24
 _MOST_MARKED_CLUSTERS = 20
 _POINTS_PER_NAME = 6.0
+_POINTS_PER_CLASS = 11.0
 _FINEST_DETAIL = 2000  # Places across the page: no screen or printer shows more.
 
 
@@ -36,19 +37,29 @@ class Branches:
         self.parent[children] = np.arange(n, 2 * n - 1)[:, None]
         self.top = tree.heights.max() or 1.0
 
-    def draw(self, ax: Axes, chosen: np.ndarray, shade: str, gid: str, bold: float = 1) -> None:
-        """Draw the branches of the chosen clusters: a mask over all 2n - 1."""
+    def draw(
+        self,
+        ax: Axes,
+        chosen: np.ndarray,
+        shade: str,
+        gid: str,
+        bold: float = 1,
+        upto: float = np.inf,
+    ) -> None:
+        """Draw the branches of the chosen clusters (a mask over all 2n - 1), up to a height."""
         n, sizes = self.tree.n, np.diff(self.tree.spans)[:, 0]
         major = sizes >= n / 40  # Thin twigs keep a large tree from turning into a blot.
-        for part, width in [(major, 1.3), (~major, float(np.clip(110 / n, 0.3, 1.3)))]:
+        twig = float(np.clip(110 / n, 0.3, 1.3)), float(np.clip(500 / n, 0.45, 1))
+        for part, (width, alpha) in [(~major, twig), (major, (1.3, 1.0))]:
             if len(nodes := np.flatnonzero(chosen & part)):
-                path = self._path(nodes)
-                ax.plot(*path, color=shade, linewidth=width * bold, gid=gid, zorder=1 + bold)
+                look: Any = {"linewidth": width * bold, "alpha": alpha, "zorder": 1 + bold}
+                ax.plot(*self._path(nodes, upto), color=shade, gid=gid, **look)
 
-    def _path(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _path(self, nodes: np.ndarray, upto: float) -> tuple[np.ndarray, np.ndarray]:
         above = self.parent[nodes]
         x = self.x[np.column_stack([nodes, nodes, above, above])]
         y = self.y[np.column_stack([nodes, above, above, above])]
+        x, y = np.where(y > upto, x[:, :1], x), y.clip(max=upto)
         if len(nodes) > 4 * _FINEST_DETAIL:  # Of the branches that look the same, keep one.
             cells = np.c_[x / self.tree.n, y / self.top] * _FINEST_DETAIL
             kept = np.unique(cells.astype(int), axis=0, return_index=True)[1]
@@ -59,7 +70,11 @@ class Branches:
     def prepare(self, ax: Axes, names: Sequence[Any] | None, known: Any = None) -> None:
         """Set the axes, with leaf names if they fit, and a strip of the known classes."""
         tree, n = self.tree, self.tree.n
-        ticks = [y for y in MaxNLocator(5).tick_values(0, self.top) if 0 <= y <= 1.05 * self.top]
+        figure: Any = ax.get_figure(root=True)
+        if figure.get_constrained_layout():  # The axes must have their real size to judge the room.
+            figure.get_layout_engine().execute(figure)
+        steps = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, self.top)
+        ticks = [y for y in steps if 0 <= y <= 1.05 * self.top]
         texts, bottom = [f"{y:.4g}" for y in ticks], -0.03 * self.top
         if known is not None:
             places, classes, bottom = self._strip(ax, known)
@@ -67,7 +82,7 @@ class Branches:
         ax.set_yticks(ticks, texts)
         margin = 0.5 + 0.01 * n
         ax.set(xlim=(-margin, n - 1 + margin), ylim=(bottom, 1.05 * self.top))
-        ax.set_ylabel(f"height ({tree.linkage} linkage)")
+        ax.set_ylabel(f"height ({tree.linkage.replace('ward', 'Ward')} linkage)")
         ax.spines["left"].set_bounds(0, 1.05 * self.top)
         ax.spines["bottom"].set_visible(False)
         ax.tick_params(axis="x", length=0)
@@ -76,6 +91,8 @@ class Branches:
             raise InputError(f"There are {n} rows but {len(names)} names. Give one for each row.")
         room = ax.bbox.width * 72 / ax.figure.dpi / n
         if room < _POINTS_PER_NAME:
+            if names is not None:
+                warn(f"{n:,} names do not fit. Pass a wider ax=, or show groups with known=.")
             ax.set(xticks=[], xlabel=f"{n:,} rows")
             return
         by_row = list(names if names is not None else tree.names or range(n))
@@ -91,12 +108,14 @@ class Branches:
                 f"The strip shows up to {MOST_CLASSES} classes, but got {len(classes)}. "
                 "Join the rare ones, or pass names= to name each leaf."
             )
-        pitch = 0.075 * self.top
+        room = 0.85 * ax.bbox.height * 72 / ax.figure.dpi
+        share = min(_POINTS_PER_CLASS / room, 0.65 / (len(classes) + 1))  # Of the axes' height.
+        pitch = 1.05 * self.top * share / (1 - share * (len(classes) + 1))
+        bar: Any = {"linewidth": 0.55 * share * room, "solid_capstyle": "butt", "snap": False}
         places = -pitch * (1.2 + np.arange(len(classes)))
         for code, (y, name) in enumerate(zip(places, classes, strict=True)):
             runs = np.diff(np.r_[0, codes[self.tree.order] == code, 0]).nonzero()[0] - 0.5
             x = np.c_[runs.reshape(-1, 2), np.full(len(runs) // 2, np.nan)].ravel()
-            bar: Any = {"linewidth": 6, "solid_capstyle": "butt", "snap": False}
             ax.plot([-0.5, self.tree.n - 0.5], [y, y], color=PALE, alpha=0.4, **bar)
             ax.plot(x, np.full(len(x), y), color=INK, gid=f"class {name}", **bar)
         return places, classes, places[-1] - 0.6 * pitch
@@ -136,21 +155,22 @@ def _draw_cut(ax: Axes, branches: Branches, labels: np.ndarray, height: float | 
     tree, k = branches.tree, labels.max() + 1
     done, nodes = tree.n - k, np.arange(2 * tree.n - 1)
     made, cluster = nodes < tree.n + done, labels[tree.order[tree.spans[:, 0]]]
-    branches.draw(ax, ~made, GREY, "trunk")
-    for shade in range(min(k, len(COLORS))):
-        chosen = made & (cluster % len(COLORS) == shade)
-        branches.draw(ax, chosen, color(shade), f"branches {shade}")
-
+    tops = made & ((branches.parent >= tree.n + done) | (nodes == nodes[-1]))
     below = tree.heights[:done].max(initial=0)
     above = tree.heights[done:].min(initial=1.06 * branches.top)
-    level = (below + above) / 2 if height is None else min(height, 1.04 * branches.top)
-    if has_line := below <= above:  # With an inversion, no straight line may give this cut.
+    level = np.inf  # With an inversion, it may be that no straight line gives this cut.
+    if below <= above:
+        level = (below + above) / 2 if height is None else min(height, 1.04 * branches.top)
         ax.axhline(level, color=INK, linestyle="--", linewidth=0.9, gid="cut")
-    if k <= _MOST_MARKED_CLUSTERS:
-        for node in nodes[made & ((branches.parent >= tree.n + done) | (nodes == nodes[-1]))]:
-            y = level if has_line and k > 1 else branches.y[node]
-            style = point_style(cluster[node], 1) | {"zorder": 4, "gid": f"cluster {cluster[node]}"}
-            ax.plot([branches.x[node]], [y], **style)
+
+    branches.draw(ax, ~made | tops, GREY, "trunk")
+    for shade in range(min(k, len(COLORS))):
+        chosen = made & (cluster % len(COLORS) == shade)
+        branches.draw(ax, chosen, color(shade), f"branches {shade}", upto=level)
+    for node in nodes[tops] if k <= _MOST_MARKED_CLUSTERS else ():
+        y = level if below <= above and k > 1 else branches.y[node]
+        style: Any = point_style(cluster[node], 1) | {"zorder": 4}
+        ax.plot([branches.x[node]], [y], gid=f"cluster {cluster[node]}", **style)
 
 
 def _short(name: Any) -> str:

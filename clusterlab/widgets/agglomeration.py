@@ -15,7 +15,7 @@ from clusterlab.methods.hierarchical import Tree, hierarchical
 from clusterlab.methods.linkages import LINKAGES
 from clusterlab.methods.result import listed
 from clusterlab.plot.scatter import Plane, clusters
-from clusterlab.plot.theme import GREY, INK, PALE, color, point_style
+from clusterlab.plot.theme import GREY, INK, color, point_style
 from clusterlab.plot.trees import LONGEST_NAME, Branches, dendrogram
 from clusterlab.widgets.canvas import MARGINS, Canvas
 from clusterlab.widgets.controls import menu
@@ -46,15 +46,14 @@ def merge_player(X: Any = None, linkage: str = "single") -> Player:
 
     def draw(axes: Any, steps: list[Branches], done: int, linkage: str) -> str:
         branches, tree = steps[done], steps[done].tree
-        parts = tree.matrix[done - 1, :2].astype(int) if done else []
+        parts: list[int] = tree.matrix[done - 1, :2].astype(int).tolist() if done else []
         _draw_forest(axes[0], plane, tree, done, [tree.members(part) for part in parts])
         _draw_growing_tree(axes[1], branches, done, parts)
         if not done:
             return f"Start: each of the {n} rows is a cluster of its own. Press Step."
         blue, orange = (len(tree.members(part)) for part in parts)
-        inverted = " It is lower than the merge before: an inversion." * (
-            done - 1 in tree.inversions
-        )
+        lower = done - 1 in tree.inversions
+        inverted = " It is lower than the merge before: an inversion." if lower else ""
         return (
             f"Merge {done} of {n - 1} joins the closest two clusters, of size {blue} (blue) and "
             f"{orange} (orange). Its height, {tree.heights[done - 1]:.4g}, is "
@@ -70,34 +69,39 @@ def _draw_forest(ax: Any, plane: Plane, tree: Tree, done: int, parts: list[np.nd
     points, labels = plane.points, tree.labels_after(max(done - 1, 0))
     sums = np.column_stack([np.bincount(labels, column) for column in points.T])
     means = (sums / np.bincount(labels)[:, None])[labels]
-    clusters(plane, ax=ax)
-    ax.plot(*_segments(points, means), color=PALE, linewidth=1.2, zorder=1, gid="spokes")
+    plane.prepare(ax)
+    others = np.delete(points, np.concatenate(parts) if parts else [], axis=0)
+    ax.plot(*others.T, gid="rows", **point_style(None, len(points)))
+    ax.plot(*_segments(points, means), color=GREY, linewidth=0.7, zorder=1, gid="spokes")
     for side, rows in enumerate(parts):
         ax.plot(*points[rows].T, gid=f"part {side}", **point_style(side, len(points)))
-    if not parts:
-        return
-    a, b = parts
+    if parts:
+        starts, ends = _measured(plane, tree, done, *parts)
+        width = max(0.3, 1.8 / np.sqrt(len(starts)))
+        ax.plot(*_segments(starts, ends), color=INK, linewidth=width, zorder=1.5, gid="measured")
+
+
+def _measured(plane: Plane, tree: Tree, done: int, a: np.ndarray, b: np.ndarray) -> tuple[Any, Any]:
+    """The two ends of each line along which the linkage measures from rows a to rows b."""
+    points = plane.points
     if tree.linkage in ("single", "complete"):
         D = distances_from(plane.table.take_rows(np.r_[a, b]), "euclidean", slice(len(a), None))
         between = D(slice(len(a)))
         i, j = divmod(between.argmin() if tree.linkage == "single" else between.argmax(), len(b))
-        ends = points[a[[i]]], points[b[[j]]]
-    elif tree.linkage in ("average", "weighted"):
+        return points[a[[i]]], points[b[[j]]]
+    if tree.linkage in ("average", "weighted"):
         pairs = len(a) * len(b)
-        i, j = divmod(np.linspace(0, pairs - 1, min(pairs, _MOST_PAIRS_DRAWN)).astype(int), len(b))
-        ends = points[a[i]], points[b[j]]
-    elif tree.linkage == "median":
+        drawn = np.linspace(0, pairs - 1, min(pairs, _MOST_PAIRS_DRAWN)).astype(int)
+        return points[a[drawn // len(b)]], points[b[drawn % len(b)]]
+    if tree.linkage == "median":
         middles = list(points)
         for left, right in tree.matrix[:done, :2].astype(int):
             middles.append((middles[left] + middles[right]) / 2)
-        ends = middles[left][None], middles[right][None]
-    else:
-        ends = means[a[:1]], means[b[:1]]
-    width = max(0.3, 1.8 / np.sqrt(len(ends[0])))
-    ax.plot(*_segments(*ends), color=INK, linewidth=width, zorder=1.5, gid="measured")
+        return middles[left][None], middles[right][None]
+    return points[a].mean(axis=0)[None], points[b].mean(axis=0)[None]
 
 
-def _draw_growing_tree(ax: Any, branches: Branches, done: int, parts: Any) -> None:
+def _draw_growing_tree(ax: Any, branches: Branches, done: int, parts: list[int]) -> None:
     n, (start, end) = branches.tree.n, branches.tree.spans.T
     branches.prepare(ax, None)
     ax.plot(range(n), np.zeros(n), ".", color=GREY, markersize=3, gid="leaves")

@@ -1,0 +1,2 @@
+def add_command(commands):
+    """Not written yet: replace this file."""

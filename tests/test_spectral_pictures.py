@@ -33,7 +33,7 @@ def test_explorer_draws_the_fit_that_its_controls_ask_for():
 def test_a_wider_gaussian_draws_more_edges():
     explorer = cl.widgets.spectral_explorer(BLOBS[::3])
     explorer.controls["graph"].value = "gaussian"
-    assert explorer.controls["neighbors"].layout.display == "none"
+    assert explorer.children[1].children[-1] is explorer.controls["width"]
     edges = {
         values["width"]: len(plotted(explorer.axes[0], "edges"))
         for values in sweep(explorer, most=3)

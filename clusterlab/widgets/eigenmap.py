@@ -61,15 +61,16 @@ def spectral_explorer(X: Any = None, k: int | None = None) -> Explorer:
         shapes = {"shape": menu("shape", list(SHAPES)), "noise": slider("noise", _NOISES, 0.05)}
         controls = shapes | controls
 
-    def show_the_graphs_slider(_change: Any = None) -> None:
-        for name, graph in [("neighbors", "neighbors"), ("width", "gaussian")]:
-            controls[name].layout.display = None if controls["graph"].value == graph else "none"
-
-    controls["graph"].observe(show_the_graphs_slider, "value")
-    show_the_graphs_slider()
-    order = list(controls.values())
+    *first_row, laplacian, graph, neighbors, width = controls.values()
     canvas = Canvas((3.8, 3.8), height=2.7, rows=2)
-    return Explorer(draw, controls, canvas, rows=[order[:-4], order[-4:]])
+    explorer = Explorer(draw, controls, canvas, rows=[first_row, [laplacian, graph, neighbors]])
+
+    def show_its_slider(change: Any) -> None:
+        reach = neighbors if change.new == "neighbors" else width
+        explorer.children[1].children = [laplacian, graph, reach]
+
+    graph.observe(show_its_slider, "value")
+    return explorer
 
 
 def _caption(fit: Spectral) -> str:

@@ -13,8 +13,10 @@ import numpy as np
 import pytest
 
 from clusterlab import course
+from clusterlab.grading.folder import Course
 from clusterlab.grading.student import READY, Function
-from tests.support import ROOT
+from tests.classroom import Classroom
+from tests.support import ROOT, program
 
 NAMES = sorted(path.name for path in ROOT.glob("homework/*") if path.is_dir())
 VARIANTS = [f"{number:03}" for number in range(20)]
@@ -147,3 +149,18 @@ def test_the_assignment_has_each_kind_of_task(name):
     assert "forbid=" in code
     assert any(role(cell).get("grade") and cell.cell_type == "markdown" for cell in cells(name))
     assert not any(cell.get("outputs") for cell in cells(name))
+
+
+@each_assignment
+def test_the_real_release_and_grader_agree(name, tmp_path):
+    program("bwrap")
+    room = Classroom(tmp_path, ["007"], name)
+    assert_no_leak(name, room.handout())
+    salt = Course(room.root).salt
+    practice = [cell["source"] for cell in course.handout(source(name))["cells"]]
+    released = [cell.source.replace(salt, "practice") for cell in room.handout().cells]
+    assert [text.split() for text in released] == [text.split() for text in practice]
+    room.hand_in("007.ipynb", room.solved("007"))
+    row = room.grade()["007"]
+    assert (row["status"], row["flags"], row["notes"]) == ("graded", "", "")
+    assert {question: float(row[question]) for question in points(name)} == points(name)

@@ -1,0 +1,113 @@
+"""Grade one notebook: repair it, run it, and write nbgrader's autograded notebook."""
+
+import copy
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import nbformat
+from nbformat import v4
+from nbgrader.utils import determine_grade
+
+from clusterlab.course import digest_of
+from clusterlab.grading.assignment import Assignment
+from clusterlab.grading.cells import Work
+from clusterlab.grading.execute import Executor, NotRunError, Outcome
+from clusterlab.grading.folder import Remarks
+from clusterlab.grading.repair import Step, check_variant, repair
+
+# These may be the fault of the grading machine.
+_DOUBTFUL_ERRORS = {"MemoryError", "ImportError", "ModuleNotFoundError", "FileNotFoundError"}
+
+
+@dataclass
+class Result:
+    """By question: the score (None awaits a marker), feedback, and a digest of the answer."""
+
+    scores: dict[str, float | None] = field(default_factory=dict)
+    feedback: dict[str, list[str]] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    remarks: Remarks = field(default_factory=Remarks)
+
+
+def score(
+    work: Work, student_id: str, assignment: Assignment, executor: Executor
+) -> tuple[Result, bytes]:
+    """The result, and the notebook for the formgrader, which holds no hidden test."""
+    result = Result()
+    check_variant(work, assignment, student_id, result.remarks)
+    steps = repair(work, assignment, result.remarks)
+    outcomes = executor.run(steps, student_id)
+    cells, lines, sources = [], list[str](), list[str]()
+    for i, step in enumerate(steps):
+        outcome = outcomes.get(i, Outcome())
+        lines += _remark_on(step, outcome, result.remarks)
+        in_setup = step.role == "given" and not (result.scores or sources)
+        if in_setup and (outcome.stopped or outcome.error):
+            raise NotRunError(lines[-1])
+        sources += [step.cell.source] if step.role == "answer" else []
+        cells.append(_notebook_cell(step, outcome, f"cell-{i}"))
+        if step.slot and step.slot.points is not None:
+            name, by_hand = step.slot.name, step.slot.cell.metadata.nbgrader.get("task")
+            result.scores[name] = None if by_hand else determine_grade(cells[-1])[0]
+            result.feedback[name] = lines[-5:] + [_plain(note) for note in outcome.notes[:50]]
+            result.answers[name] = digest_of(repr(sources).encode())
+            lines, sources = [], []
+    for cell in cells:
+        cell.source = _inert(cell)
+    notebook = v4.new_notebook(cells=cells, metadata=assignment.handout.metadata)
+    return result, nbformat.writes(notebook).encode(errors="replace")
+
+
+def _remark_on(step: Step, outcome: Outcome, remarks: Remarks) -> list[str]:
+    """Flag what a person must judge. Return what the student should be told."""
+    start = step.cell.source.strip().partition("\n")[0][:40]
+    where = f"The cell {step.slot.name if step.slot and step.slot.name else repr(start)}"
+    if outcome.stopped:
+        remarks.flags.append(f"{where} {outcome.stopped}.")
+        return remarks.flags[-1:]
+    if step.role == "test" and step.cell.was_ready and not outcome.ready:
+        remarks.flags.append(f"{where} said 'ready' to the student, but not in a fresh run.")
+    if not outcome.error:
+        return []
+    raised = _plain(f"{where} raised {outcome.error}. {outcome.message}").strip()
+    if outcome.error in _DOUBTFUL_ERRORS or step.role == "given":
+        remarks.flags.append(raised)
+    elif step.cell.ran_well:
+        remarks.flags.append(f"{raised} It had worked for the student.")
+    return [raised]
+
+
+def _notebook_cell(step: Step, outcome: Outcome, cell_id: str) -> Any:
+    new = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_markdown_cell}
+    cell = copy.deepcopy(step.slot.cell) if step.slot else new[step.cell.kind]()
+    cell.id = cell_id
+    if step.role in ("answer", "free"):
+        cell.source = step.cell.source
+    if cell.cell_type != "code":
+        return cell
+    text = "\n".join([outcome.text, *outcome.notes[:50]]).strip()
+    outputs = [v4.new_output("stream", text=text)] if text else []
+    for png in outcome.pictures:
+        if re.fullmatch(r"[\w+/=\n]+", png):
+            outputs.append(v4.new_output("display_data", {"image/png": png}))
+    if fault := outcome.stopped or outcome.error:
+        told = f"{fault} {outcome.message}"
+        outputs.append(v4.new_output("error", ename=fault, evalue="", traceback=[told]))
+    elif step.role == "test" and step.slot and outcome.score is not None:
+        # nbgrader gives full marks for a negative number or NaN.
+        points = min(outcome.score, step.slot.points or 0) if outcome.score > 0 else 0
+        outputs.append(v4.new_output("execute_result", {"text/plain": str(points)}))
+    cell.outputs = outputs
+    return cell
+
+
+def _inert(cell: Any) -> str:
+    """The formgrader would run HTML in Markdown. After a space, `<` opens no tag."""
+    return (
+        cell.source if cell.cell_type == "code" else re.sub(r"<(?=[A-Za-z/!?])", "< ", cell.source)
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split())[:600].encode(errors="replace").decode()

@@ -1,8 +1,8 @@
 """The Bayesian mixture against JAGS: the time that 1,000 effective draws take.
 
 Both fit the same model with the same chains, warm-up and draws. The parameter with the lowest
-bulk ESS counts. Our time includes input checks, starts, relabelling and diagnostics. JAGS's
-leaves out the start of R, and it gets good starting values for free.
+bulk ESS counts. Our time includes input checks, starts, relabelling and diagnostics. JAGS's is
+its CPU time without the start of R or the compiling of its model, from good starting values.
 """
 
 import subprocess
@@ -16,14 +16,14 @@ import clusterlab as cl
 from benchmarks.timing import Row, best_time, peak_megabytes
 from clusterlab.methods.bayes_mixture import relabel
 
-CHAINS, WARMUP = 4, 500
+CHAINS, WARMUP = 4, 200
 # Rows, the groups' means (their sd is 7) and the draws of each chain.
 SHAPES = [
     (300, [120, 190], 2000),
     (300, [120, 146], 2000),
     (300, [120, 155, 190], 2000),
-    (10_000, [120, 190], 1000),
-    (10_000, [120, 146], 1000),
+    (10_000, [120, 190], 500),
+    (10_000, [120, 152], 600),
 ]
 JAGS = """
 a <- commandArgs(TRUE)
@@ -44,11 +44,12 @@ model <- "model {
 inits <- lapply(1:n[1], function(chain) list(
   mean = m, label = max.col(-abs(outer(x, m, "-"))),
   .RNG.name = "base::Mersenne-Twister", .RNG.seed = n[4] + chain))
+fit <- jags.model(textConnection(model), list(x = x, m = m, ones = rep(1, K)), inits,
+                  n.chains = n[1], n.adapt = 0, quiet = TRUE)
 seconds <- system.time({
-  fit <- jags.model(textConnection(model), list(x = x, m = m, ones = rep(1, K)), inits,
-                    n.chains = n[1], n.adapt = n[2], quiet = TRUE)
+  adapt(fit, n[2], end.adaptation = TRUE, progress.bar = "none")
   draws <- jags.samples(fit, c("weight", "mean", "variance"), n[3], progress.bar = "none")
-})[["elapsed"]]
+})[["user.self"]]
 writeBin(c(seconds, draws$weight, draws$mean, draws$variance), a[2])
 """
 

@@ -49,7 +49,7 @@ def write_one_step() -> Exercise:
     def log_bell(x: float) -> float:
         return -(x**2) / 2 - 1
 
-    moves = [(0.5, 1.5, 0.2), (0.5, 1.5, 0.45), (2.0, 0.3, 0.99), (-1.0, 3.0, 0.6), (1, 2, 0.3)]
+    moves = [(0.5, 1.5, 0.2), (0.5, 1.5, 0.45), (2.0, 0.3, 0.99), (-1.0, 3.0, 0.6), (2, 0, 0.25)]
     return Exercise(
         answer=next_draw,
         same=same_values,
@@ -107,15 +107,15 @@ def name_the_cure() -> Exercise:
 
 def which_statement() -> Exercise:
     return Exercise(
-        answer="b",
+        answer="d",
         same=one_of("a", "b", "c", "d"),
         mistakes=[
             ("a", "Chains that all miss the same hump agree with each other, as in section 7."),
             ("c", "Tiny steps are nearly always accepted, and go almost nowhere."),
-            ("d", "The repeats are needed. They give likely values their extra weight."),
+            ("b", "The repeats are needed. They give likely values their extra weight."),
         ],
         hint="Which quantity cancels in the ratio new / old?",
-        solution="**b**. A constant factor is in both the new and the old density, so it cancels.",
+        solution="**d**. A constant factor is in both the new and the old density, so it cancels.",
     )
 
 

@@ -112,15 +112,15 @@ def linkage_for_penguins() -> Exercise:
 
 def which_algorithm() -> Exercise:
     return Exercise(
-        answer="b",
+        answer="c",
         same=one_of("a", "b", "c", "d"),
         mistakes=[
             ("a", "Line 3 only picks the closest clusters, as every linkage does. Read line 5."),
-            ("c", "Average linkage would take a mean in line 5, weighted by the sizes."),
+            ("b", "Average linkage would take a mean in line 5, weighted by the sizes."),
             ("d", "Merging is greedy. It never goes back, so it promises no best partition."),
         ],
         hint="Line 3 is the same for every linkage. Line 5 says how far a merged cluster is.",
-        solution="**b**. The farthest member of the union is the farthest member of A or of B, "
+        solution="**c**. The farthest member of the union is the farthest member of A or of B, "
         "so taking the maximum in line 5 gives complete linkage.",
     )
 

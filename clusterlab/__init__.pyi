@@ -1,3 +1,4 @@
+from . import exam as exam
 from . import plot as plot
 from . import widgets as widgets
 from .data.datasets import datasets as datasets
@@ -48,4 +49,5 @@ from .methods.selection import select_mixture as select_mixture
 from .methods.sick_chains import sick_chains as sick_chains
 from .methods.spectral import spectral as spectral
 from .methods.valleys import any_clusters as any_clusters
+from .plot.reports import report as report
 from .source import show_source as show_source

@@ -40,11 +40,11 @@ def test_shown_code_runs_when_pasted_into_a_notebook(number):
 def test_blank_and_odd_answers_never_raise_or_pass(number):
     for blank in (..., None, [..., ...], ""):
         assert cl.check(number, blank).status == "untried"
-    odd = ["<b>", {}, {1: 2}, [[1], [2, 3]], [1, ...], np.nan, np.inf, object(), np.ones((7, 7))]
+    odd = ["<img>", {}, {1: 2}, [[1], [2, 3]], [1, ...], np.nan, np.inf, object(), np.ones((7, 7))]
     for answer in [*odd, lambda *_: 1 / 0, lambda *_: "text", lambda: 1]:
         feedback = cl.check(number, answer)
         assert feedback.status == "wrong"
-        assert "<b><" not in feedback._repr_html_()
+        assert "<img>" not in feedback._repr_html_()
 
 
 @pytest.mark.parametrize("lecture", lookup.lectures())

@@ -3,6 +3,11 @@ from .boundaries import boundary as boundary
 from .centers import kmeans_step as kmeans_step
 from .centers import objective_trace as objective_trace
 from .centers import restarts as restarts
+from .comparisons import agreement as agreement
+from .comparisons import k_evidence as k_evidence
+from .comparisons import profiles as profiles
+from .comparisons import side_by_side as side_by_side
+from .comparisons import valley as valley
 from .criteria import bic as bic
 from .diagram import link_diagram as link_diagram
 from .diagram import state_diagram as state_diagram

@@ -4,6 +4,7 @@ from .bayes import gibbs_player as gibbs_player
 from .bayes import prior_explorer as prior_explorer
 from .bells import em_player as em_player
 from .bells import mixture_builder as mixture_builder
+from .bench import workbench as workbench
 from .eigenmap import spectral_explorer as spectral_explorer
 from .geometry import axis_explorer as axis_explorer
 from .geometry import distance_explorer as distance_explorer

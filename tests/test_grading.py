@@ -207,7 +207,7 @@ def test_a_canvas_zip(tmp_path, runs):
     upload = room.table("-canvas")
     assert list(upload[0]) == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "quiz"]
     assert [list(row.values()) for row in upload[:2]] == [
-        ["Points Possible", "", "", "", "", "10"],
+        ["Points Possible", "", "", "", "", "10.0"],
         ["Lee, Ann", "51", "a", "", "", "5.0"],
     ]
     assert room.grade(source=room.root / "submitted") == rows

@@ -81,8 +81,8 @@ class Course:
 
     def record(self, student: Student, name: str) -> Record:
         saved = read_json(self.folder("records", student, name) / "record.json")
-        remarks = {key: Remarks(**saved[key]) for key in ("intake", "run") if key in saved}
-        return Record(**saved | remarks)
+        saved |= {key: Remarks(**saved[key]) for key in ("intake", "run") if key in saved}
+        return Record(**saved)
 
     def save(self, student: Student, name: str, record: Record) -> None:
         write_json(self.folder("records", student, name) / "record.json", asdict(record))

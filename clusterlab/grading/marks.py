@@ -80,7 +80,7 @@ def call_from_scratch(
 
     Watching the calls, not the source, sees through aliases and ignores comments.
     """
-    prefixes, called = tuple(forbid), []
+    prefixes, called = tuple(forbid), list[str]()
 
     def watch(frame: FrameType, event: str, _: Any) -> None:
         if event == "call" and not called:

@@ -54,7 +54,7 @@ def read_roster(path: Path) -> list[Student]:
         raise InputError(f"The roster needs a column called id. It has {list(table.columns)}.")
     students: dict[str, Student] = {}
     for id, name, first, last, email, canvas_id in zip(*found.values(), strict=True):
-        name = name or f"{first} {last}".strip()
+        name = " ".join((name or f"{first} {last}").split())
         if not id and name in ("", "Points Possible", "Student, Test") and not email:
             continue  # Canvas adds such rows to its export.
         if not _ID.fullmatch(id) or _ROUNDED.fullmatch(id):

@@ -45,7 +45,13 @@ def environment(home: Path) -> dict[str, str]:
 def bubblewrap(home: Path, shown: list[Path], hidden: list[Path]) -> list[str]:
     """No network, no other process, and of the files only Python, the system's and `shown`."""
     base = Path(getattr(sys, "_base_executable", sys.executable)).parent.parent
-    python = [sys.prefix, sys.base_prefix, base, site.getusersitepackages(), _PACKAGE]
+    python: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        base,
+        site.getusersitepackages(),
+        _PACKAGE,
+    ]
     folders = [Path(folder) for folder in [*_SYSTEM, *python, ROOT / "data"] if folder != Path("/")]
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
     command += ["--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]

@@ -100,6 +100,8 @@ def test_awkward_tables(text, expected):
 )
 def test_encodings(name, encoding):
     assert columns(read(f"{name},y\n12.5,30\n", encoding)) == {name: [12.5], "y": [30]}
+    birds = cl.load("penguins").rename(columns={"sex": name})
+    assert columns(read(birds.to_csv(index=False), encoding)) == columns(birds)
 
 
 @pytest.mark.parametrize("name", cl.datasets())

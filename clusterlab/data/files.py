@@ -3,8 +3,10 @@
 import csv
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ MAX_BYTES = 100_000_000
 MAX_UNZIPPED_BYTES = 500_000_000
 MAX_CELLS = 10_000_000
 MAX_COLUMNS = 20_000
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252"]
 _SMALLER = "Save only the columns that you need, or a sample of the rows."
 _SAVE_AS = "In Excel, save it as 'Excel Workbook (.xlsx)' or as 'CSV UTF-8'."
 
@@ -54,7 +56,11 @@ def csv_rows(raw: bytes, encoding: str | None, separator: str | None) -> tuple[R
     import clevercsv
 
     if encoding is None:
-        encoding = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw))["encoding"]
+        # Plain ASCII cells say nothing, and thousands of them drown out one Japanese name.
+        lines = (line for line in raw.splitlines() if not line.isascii())
+        cells = (cell for line in islice(lines, 5000) for cell in re.split(b"[,;\t]", line))
+        telling = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii())) or raw
+        encoding = chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(f"This is neither an .xlsx workbook nor plain text. {_SAVE_AS}")
     try:

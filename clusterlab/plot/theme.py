@@ -1,10 +1,12 @@
 """The one look of every figure: colours, markers, sizes and safe text."""
 
+from importlib.metadata import distribution
 from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontEntry, fontManager
 
 # Okabe and Ito's colour-blind safe set without its yellow, then three of Paul Tol's.
 COLORS = (
@@ -16,6 +18,20 @@ MARKERS = ("o", "^", "s", "D", "v", "P", "X", "<", ">", "p")
 INK, GREY, PALE = "#222222", "#7A7A7A", "#D4D4D4"
 PIXELS_PER_INCH = 96
 SHARPNESS = 2
+JAPANESE_FONT = "IPAexGothic"
+
+
+def _add_japanese_font() -> None:
+    """Put it last in the list of fonts, where it supplies only the letters that the others lack."""
+    # Importing the package would make its font the only one, for Latin text too.
+    file = distribution("matplotlib-fontja").locate_file("matplotlib_fontja/fonts/ipaexg.ttf")
+    for weight in (400, 700):  # Without a bold entry, Matplotlib complains of every bold text.
+        entry = FontEntry(str(file), name=JAPANESE_FONT, weight=weight, size="scalable")
+        fontManager.ttflist.append(entry)
+    mpl.rcParams["font.family"] = [*mpl.rcParams["font.family"], JAPANESE_FONT]
+
+
+_add_japanese_font()
 
 # An opaque white ground keeps every figure legible in JupyterLab's dark theme too.
 THEME: Any = {
@@ -24,6 +40,7 @@ THEME: Any = {
     "axes.facecolor": "white",
     "figure.figsize": (5.6, 3.9),
     "figure.constrained_layout.use": True,
+    "font.family": ["sans-serif", JAPANESE_FONT],
     "font.size": 9.5,
     "text.color": INK,
     "axes.labelcolor": INK,

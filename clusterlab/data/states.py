@@ -94,7 +94,7 @@ def count_transitions(sequence: Any, states: Any) -> tuple[np.ndarray, pd.Index]
     if isinstance(sequence, Mapping | set) or not isinstance(sequence, Iterable):
         raise InputError("Pass the states in the order of time, as a list or a column.")
     if getattr(sequence, "shape", ())[1:] == (1,):
-        sequence = np.ravel(sequence)
+        sequence = np.asarray(sequence)[:, 0]
     column = pd.Series(sequence if getattr(sequence, "ndim", 0) == 1 else list(sequence))
     if len(column) and pd.api.types.is_list_like(column.iloc[0]):
         column = pd.Series([state for part in column for state in (*part, None)], dtype=object)

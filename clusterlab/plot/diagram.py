@@ -88,7 +88,7 @@ def _draw(
     ax = axes_for(ax, size=(inches[0] + 0.2, inches[1] + 0.4))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()
-    room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    room = np.array(ax.get_position(original=True).size) * ax.figure.bbox.size * 72 / ax.figure.dpi
     unit = min(room / (high - low))  # Typographic points between neighbours.
 
     colors = [COLORS[5] if move == taken else GREY for move in moves]
@@ -100,9 +100,9 @@ def _draw(
     lines = [textwrap.wrap(str(name), 9, break_long_words=False) or [""] for name in names]
     longest = max(max(2.5 * len(parts), *map(len, parts)) for parts in lines)
     size = np.clip(3.1 * _RADIUS * unit / longest, 6.5, 11)
-    for name, parts, center, fill in zip(names, lines, _xy(centers), fills, strict=True):
-        ax.add_artist(Circle(center, _RADIUS, facecolor=fill, edgecolor=INK, gid=f"state {name}"))
-        ax.text(*center, plain("\n".join(parts)), size=size, ha="center", va="center")
+    for name, parts, (x, y), fill in zip(names, lines, _xy(centers), fills, strict=True):
+        ax.add_artist(Circle((x, y), _RADIUS, facecolor=fill, edgecolor=INK, gid=f"state {name}"))
+        ax.text(x, y, plain("\n".join(parts)), size=size, ha="center", va="center")
     ground = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.12"}
     look = {"size": np.clip(unit / 9, 7, 10), "ha": "center", "va": "center", "bbox": ground}
     for (i, j), spot in zip(moves, spots, strict=False):

@@ -91,9 +91,10 @@ def network(
     best = nodes.get_indexer(ranks.top(as_count(named, "named")).index)
     fills = np.where(np.isin(np.arange(len(nodes)), best), COLORS[1], COLORS[4])
     areas = 420 * ranks.scores / ranks.scores.max()
-    ax.scatter(*points.T, areas, fills, edgecolors="white", linewidths=0.5, zorder=3, gid="pages")
+    x, y = points.T
+    ax.scatter(x, y, areas, fills, edgecolors="white", linewidths=0.5, zorder=3, gid="pages")
     for k in best:
-        ax.text(*points[k], plain(nodes[k]), ha="center", va="center", size=8.5, zorder=4)
+        ax.text(x[k], y[k], plain(nodes[k]), ha="center", va="center", size=8.5, zorder=4)
     ax.set_axis_off()
     return finish(ax, f"Network of {len(nodes)} pages. The highest is {nodes[best[0]]}.", title)
 

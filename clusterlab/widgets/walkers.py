@@ -22,7 +22,7 @@ from clusterlab.widgets.player import Player
 
 WALK_STEPS, POWER_STEPS = 400, 40
 _WEB = {"A": ["B", "C"], "B": ["C"], "C": ["A", "D"], "D": ["A", "E"]}
-_WEBS = {
+_WEBS: dict[str, Any] = {
     "E links to A": _WEB | {"E": ["A"]},
     "E is dangling": _WEB | {"E": []},
     "E and F are a trap": _WEB | {"E": ["F"], "F": ["E"]},

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from typing import Any, NamedTuple, TypeAlias
 
 from clusterlab.data.arguments import Seed, as_choice, as_count, as_generator
@@ -14,8 +14,10 @@ from clusterlab.exam.kinds import bayes, checking, diagnostics, following, marko
 from clusterlab.exam.questions import Question
 
 Topics: TypeAlias = int | str | Iterable[int | str] | None
+Identity: TypeAlias = tuple[str, str]
 MOST_QUESTIONS = 500
 _TRIES_FOR_A_NEW_ONE = 30
+_ALIKE = {3, 4}  # The listings of k-means and k-medians share most of their lines.
 
 _MODULES = {
     "check": (checking, "Is this pseudo-code correct?"),
@@ -58,8 +60,15 @@ def paper(size: int = 14, topics: Topics = None, rng: Seed = 0, version: int = 1
     size, seed = as_count(size, "The number of questions", most=MOST_QUESTIONS), as_seed(rng)
     allowed, dice = kinds_for(topics), Dice("paper", seed, as_count(version, "version"))
     kinds = sorted(islice(in_turn(allowed, Dice("paper", seed)), size), key=list(KINDS).index)
-    streams = {kind: variants(kind, allowed[kind], dice) for kind in kinds}
-    return [next(streams[kind]) for kind in kinds]
+    seen: set[Identity] = set()
+    made: dict[int, Question] = {}
+    # One listing must not show the right form of another's broken line. So the kinds that can
+    # be about any algorithm come last, and keep away from the lectures that have a listing.
+    for place, kind in sorted(enumerate(kinds), key=lambda pair: len(allowed[pair[1]])):
+        used = {one.lecture for one in made.values() if one.program}
+        used |= _ALIKE if used & _ALIKE else set()
+        made[place] = unseen(kind, allowed[kind] - used or allowed[kind], dice, seen)
+    return [made[place] for place in range(size)]
 
 
 def kinds_for(topics: Topics) -> dict[str, set[int]]:
@@ -91,25 +100,21 @@ def in_turn(kinds: Iterable[str], dice: Dice) -> Iterator[str]:
     return map(next, cycle(map(cycle, dice.shuffled(by_skill.values()))))
 
 
-def variants(kind: str, lectures: set[int], dice: Dice) -> Iterator[Question]:
-    """Questions of one kind for ever. One comes again only when new ones are hard to find."""
-    seen: set[tuple[str, str]] = set()
-    repeats = 0
-    while True:
-        made = question(kind, dice.integer(0, 10**9))
-        if made.lecture not in lectures:
-            continue
-        repeats = repeats + 1 if identity(made) in seen else 0
-        if not 0 < repeats < _TRIES_FOR_A_NEW_ONE:
-            seen.add(identity(made))
-            yield made
+def unseen(kind: str, lectures: set[int], dice: Dice, seen: set[Identity]) -> Question:
+    """A question on one of the lectures, added to `seen`. It is new unless those are scarce."""
+    drawn = (question(kind, dice.integer(0, 10**9)) for _ in count())
+    for made in islice((one for one in drawn if one.lecture in lectures), _TRIES_FOR_A_NEW_ONE):
+        if identity(made) not in seen:
+            break
+    seen.add(identity(made))
+    return made
 
 
-def identity(made: Question) -> tuple[str, str]:
+def identity(made: Question) -> Identity:
     """What tells two questions apart, the order of their options aside."""
     return made.stem, made.solution.rpartition("The answer is")[0]
 
 
 def as_seed(rng: Seed) -> int:
     generator = as_generator(rng)
-    return int(rng if isinstance(rng, numbers.Integral) else generator.integers(10**9))  # type: ignore[arg-type]
+    return int(rng if isinstance(rng, numbers.Integral) else generator.integers(10**9))

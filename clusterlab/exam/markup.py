@@ -11,8 +11,6 @@ RULE = "1px solid rgba(128,128,128,.55)"
 _CELL = f"padding:1px 9px;text-align:center;border:{RULE}"
 _AS_TEXT = {
     r"<img [^>]*alt=\"([^\"]*)\"[^>]*>": r"[\1]\n",
-    r"<sub>(.*?)</sub>": r"_\1",
-    r"<sup>(.*?)</sup>": r"^(\1)",
     r"</t[dh]>(?!</tr>)": " | ",
     r"</(p|div|tr)>|<br>|<table[^>]*>": "\n",
     r"<[^>]*>": "",
@@ -35,7 +33,7 @@ class Html(str):
 def as_text(markup: str) -> str:
     for pattern, replacement in _AS_TEXT.items():
         markup = re.sub(pattern, replacement, markup)
-    return html.unescape(markup).replace("\xa0", " ").strip()
+    return html.unescape(markup).replace("\xa0", " ").replace("\u2007", " ").strip("\n")
 
 
 def show(value: Any, places: int = 3) -> str:

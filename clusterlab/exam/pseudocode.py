@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from clusterlab.exam import notation
 from clusterlab.exam.dice import Dice, RedrawError
+from clusterlab.exam.markup import Html, as_text
 from clusterlab.exam.vocabulary import Cells, as_cells, words
 
 MOST_ROUNDS = 100
@@ -41,7 +42,7 @@ class Moment(NamedTuple):
     variables: dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Listing:
     """`forms` holds all the ways to write each line, and `lines` the ways that are in use."""
 
@@ -74,6 +75,10 @@ class Listing:
     def with_line(self, number: int, line: Line) -> "Listing":
         return Listing((*self.lines[: number - 1], line, *self.lines[number:]), self.forms)
 
+    def bugs(self, number: int) -> list["Listing"]:
+        """The listing with each bug that one line can have."""
+        return [self.with_line(i, bug) for i, bug in self.others(wrong=True) if i == number]
+
     def reworded(self, dice: Dice) -> "Listing":
         """A right listing, with each line in any one of its harmless forms."""
         lines = (dice.pick(way for way in ways if not way.wrong) for ways in self.forms)
@@ -84,6 +89,12 @@ class Listing:
 
     def html(self, **options: Any) -> str:
         return notation.numbered(self.code, **options)
+
+    def __repr__(self) -> str:
+        return as_text(self.html())
+
+    def _repr_html_(self) -> str:
+        return Html(self.html())._repr_html_()
 
     def run(
         self, inputs: Mapping[str, Any], watch: Callable[[Moment], None] | None = None
@@ -148,7 +159,7 @@ class _Runnable(ast.NodeTransformer):
     def _statement(self, node: Any) -> list[Any]:
         report = ast.parse(f"_watch({node.lineno})").body if self.watched else []
         match node:
-            case ast.Return(value):
+            case ast.Return(ast.expr() as value):
                 return [ast.Assign([ast.Name("result")], value, lineno=0), *report]
             case ast.Expr(ast.Call(ast.Name("until"))):
                 return [*report, ast.If(node.value, [ast.Break()], [])]

@@ -85,7 +85,8 @@ def effective_draws(dice: Dice) -> Question:
             (chains * kept / factor, "The fraction is upside down: correlation lowers the ESS."),
         ],
         "First count the draws that are kept, in all chains together.",
-        f"N = {chains} · {kept} = {chains * kept}. Multiply it by {show(1 - rho)} / {show(1 + rho)}.",
+        f"N = {chains} · {kept} = {chains * kept}. "
+        f"Multiply it by {show(1 - rho)} / {show(1 + rho)}.",
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations
 from operator import itemgetter
-from statistics import variance
 from typing import Any
 
 from clusterlab.exam.algorithm import inputs_html
@@ -25,7 +24,7 @@ _UNIFORM_DRAWS = [(2 * i + 1) / 20 for i in range(10)]
 
 
 def rand_index(dice: Dice) -> Question:
-    a, b = dice.shuffled([1, 1, 2, 2, dice.integer(1, 3)]), dice.shuffled([1, 1, 1, 2, 2])
+    a, b = (dice.shuffled([1, 2, *dice.integers(1, 3, 3)]) for _ in range(2))
     pairs = combinations(range(5), 2)
     same = [(i + 1, j + 1) for i, j in pairs if (a[i] == a[j]) == (b[i] == b[j])]
     return _follow(
@@ -61,6 +60,8 @@ def variance_share(dice: Dice) -> Question:
 
 def kmeans_by_hand(dice: Dice) -> Question:
     listing, inputs = ALGORITHMS["kmeans"].listing, values_and_centers(dice)
+    # Most draws settle in one round. Find that out before the slower trace.
+    require(listing.run(inputs)["c"] != listing.bugs(9)[0].run(inputs)["c"])
     rounds = _passes(listing, inputs, line=9)
     require(len(rounds) == 3 and all(mu % 0.5 == 0 for v in rounds for mu in v["mu"].values()))
     told = (f"c = {show(v['c'])}, so μ = {show(v['mu'])}." for v in rounds[:2])
@@ -193,7 +194,8 @@ def metropolis_by_hand(dice: Dice) -> Question:
 
 def standard_score(dice: Dice) -> Question:
     x, i = dice.sample(range(1, 26), 4), dice.integer(1, 4)
-    require(sum(x) % 4 == 0 and math.sqrt(variance(x)).is_integer())
+    mean = sum(x) / 4
+    require(mean.is_integer() and math.sqrt(sum((one - mean) ** 2 for one in x) / 3).is_integer())
     return _follow(
         "This standardises row i of a column x.",
         short.STANDARD_SCORE,

@@ -39,7 +39,7 @@ def story_to_matrix(dice: Dice) -> Question:
 
     # The two slips combine, so that the right matrix is not the one most like the others.
     swapped = rows([(1 - leave, share) for leave, share in rules])
-    wrong = [
+    wrong: list[tuple[Any, str]] = [
         (list(zip(*rows(rules), strict=True)), _BACKWARDS),
         (swapped, "The diagonal holds the chance of staying, not of leaving."),
         (list(zip(*swapped, strict=True)), f"Staying and leaving are swapped. {_BACKWARDS}"),

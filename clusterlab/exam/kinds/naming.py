@@ -142,7 +142,7 @@ def name_the_covariance_model(dice: Dice) -> Question:
     axes = [(short * dice.pick([2, 3, 4, 8]), short) for short in dice.integers(1, 4, 2)]
     areas, shapes = [a * b for a, b in axes], [a / b for a, b in axes]
     angles = [dice.pick([0, 30, 60, 120])] * 2 if dice.pick([0, 1]) else dice.sample([0, 45, 90], 2)
-    aspects = {"volume": areas, "shape": shapes, "orientation": angles}
+    aspects: dict[str, Any] = {"volume": areas, "shape": shapes, "orientation": angles}
     name = "".join("E" if first == second else "V" for first, second in aspects.values())
     require("E" in name[:2] or dice.random() < 0.1)  # Otherwise VV would nearly always be right.
     told = [f"The {what} is {show(a)} against {show(b)}." for what, (a, b) in aspects.items()]

@@ -19,6 +19,7 @@ _PATH = """
 #         That reads a column of P. The moves out of a state are in its row.
 !         q[j] = P[start, j]
 #         The next state depends on the current state, not on the first.
+      for j in span(1, n):
           edge[j] = sum(q[k] for k in span(1, j))
 =         edge[j] = 1 - sum(q[k] for k in span(j + 1, n))
 #         The probabilities sum to 1, so this is the same running total.
@@ -235,7 +236,7 @@ FAMILY = [
         Listing.read(_GIBBS),
         _values_and_prior,
         LongRun(
-            2000,
+            5000,
             _posterior,
             "the means of p, μ[1] and μ[2], and the standard deviations of μ[1] and μ[2],",
             (0.06, 0.15, 0.3, 0.15, 0.2),

@@ -124,8 +124,8 @@ def prior_explorer(x: Any = None, prior: Prior | None = None) -> Explorer:
     caps = base.max_variance * np.array([0.25, 0.5, 1, 1.5, 2, 4])
     counts = [count for count in (5, 10, 20, 50, 100, 1000) if count < len(values)]
     controls = {
-        "center": slider("prior mean of component 0", centers, base.means[0], ".4g"),
-        "spread": slider("prior sd of the means", sd * np.array([0.01, 0.1, 0.3, 1, 3]), sd, ".3g"),
+        "center": slider("prior mean 0", centers, base.means[0], ".4g"),
+        "spread": slider("prior sd", sd * np.array([0.01, 0.1, 0.3, 1, 3]), sd, ".3g"),
         "cap": slider("largest variance", caps, base.max_variance, ".3g"),
         "rows": slider("rows used", [*counts, len(values)], len(values)),
     }

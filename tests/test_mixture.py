@@ -144,6 +144,14 @@ def test_numbering_does_not_depend_on_the_start():
     assert (cl.mixture(BLOBS, 3, init=(GROUPS + 1) % 3).labels == GROUPS).all()
 
 
+def test_results_do_not_change_when_the_data_are_edited_later():
+    x = BLOBS[:, 0].copy()
+    table = cl.select_mixture(x, [1, 2])
+    x[:] = 0
+    assert table.best.k == 2
+    assert table.best.sizes.tolist() == [100, 50]
+
+
 def test_probabilities_serve_as_a_start():
     fit = cl.mixture(IRIS, 3)
     again = cl.mixture(IRIS, 3, init=fit.probabilities, max_iter=1, tol=0)

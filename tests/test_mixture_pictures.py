@@ -59,7 +59,7 @@ def test_doubtful_rows_are_drawn_larger(ax):
     fit = cl.mixture(IRIS, 3, "VEV")
     cl.plot.uncertainty(fit, ax=ax)
     for k, dots in enumerate(ax.collections):
-        np.testing.assert_allclose(dots.get_sizes(), 5 + 400 * fit.uncertainty[fit.labels == k])
+        np.testing.assert_allclose(dots.get_sizes(), 10 + 400 * fit.uncertainty[fit.labels == k])
 
 
 def test_contours_are_the_density_and_enclose_their_shares(ax):

@@ -164,6 +164,12 @@ def test_a_column_that_adds_nothing_is_named(fit, extra, words):
     assert "'extra'" in str(error.value)
 
 
+def test_a_very_distant_row_does_not_make_columns_look_dependent():
+    with pytest.warns(cl.ClusterlabWarning, match="single row"):
+        best = cl.select_mixture(np.r_[BLOBS, [[1e9, 1e9]]], range(1, 6)).best
+    assert best.sizes.tolist() == [50, 50, 50, 1]
+
+
 def test_a_column_of_two_codes_is_named():
     with pytest.warns(cl.ClusterlabWarning, match="two different values in column 2"):
         cl.select_mixture(np.c_[BLOBS, np.arange(150) % 2], [1, 2, 3])

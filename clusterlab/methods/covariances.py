@@ -61,8 +61,10 @@ def fit_covariances(
     if model in ("E", "EEE"):
         return np.repeat(scatter.sum(axis=0, keepdims=True) / sizes.sum(), len(sizes), 0), None
     first = axes is None
-    axes = np.tile(np.eye(scatter.shape[1]), (len(sizes), 1, 1)) if axes is None else axes.copy()
-    return _compose(*LETTERS[model], sizes, scatter, axes, first), axes
+    axes = np.zeros(scatter.shape) if axes is None else axes.copy()
+    volume, shape, orientation = LETTERS[model]
+    covariances = _compose(volume, shape, orientation, sizes, scatter, axes, first)
+    return covariances, None if orientation == IDENTITY else axes
 
 
 @kernel
@@ -77,6 +79,9 @@ def _compose(
 ) -> np.ndarray:
     """Alternate between the three parts. The rows of `axes[k]` are turned in place."""
     K, p, _ = scatter.shape
+    for k in range(K if first else 0):
+        for j in range(p):
+            axes[k, j, j] = 1.0
     turned = scatter if orientation == IDENTITY else _sandwich(axes, scatter)
     volumes, shapes, variances = np.ones(K), np.ones((K, p)), np.empty((K, p))
     sharing = K if orientation == EQUAL else 1

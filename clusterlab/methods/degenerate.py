@@ -24,34 +24,43 @@ def refuse_flat_data(table: Table, models: list[str]) -> None:
     if flat.all():
         raise InputError("All values are equal, so there is no spread for a mixture to describe.")
     if flat.any():
-        names = ", ".join(table.name_column(j) for j in np.flatnonzero(flat))
+        names = ", ".join(table.name_column(j) for j in np.flatnonzero(flat).tolist())
         raise InputError(
             f"Every row has the same value in {names}. A constant column makes the likelihood "
             "infinite. Leave it out."
         )
-    if n > p and any(LETTERS[model][2] for model in models):
-        centered = X - X.mean(axis=0)
-        products = centered.T @ centered
-        scale = np.sqrt(products.diagonal())
-        # Each pivot is the share of a column's variance that the earlier columns leave.
-        lower = np.zeros((p, p))
-        cholesky(products / np.outer(scale, scale), lower)
-        if (dependent := lower.diagonal() < 1e-6).any():
+    slanting = n > p and any(LETTERS[model][2] for model in models)
+    if slanting and _first_dependent(X - X.mean(axis=0)) >= 0:
+        # One very distant row or group makes columns look alike, so confirm with rows of length 1.
+        offsets = X - np.quantile(X, 0.5, axis=0, method="lower")
+        usual = [np.quantile(np.abs(x[x != 0]), 0.1, method="lower") for x in offsets.T]
+        rows = np.c_[np.ones(n), offsets / usual]
+        if (j := _first_dependent(rows / np.abs(rows).max(axis=1, keepdims=True))) > 0:
             raise InputError(
-                f"The values in {table.name_column(int(dependent.argmax()))} follow exactly from "
-                "the columns before it, as a total or a copy does. Such a dependent column makes "
-                "the likelihood infinite. Leave it out."
+                f"The values in {table.name_column(j - 1)} follow exactly from the columns before "
+                "it, as a total or a copy does. Such a dependent column makes the likelihood "
+                "infinite. Leave it out."
             )
+
+
+def _first_dependent(X: np.ndarray) -> int:
+    """The first column that is a weighted sum of earlier ones, or -1."""
+    products = X.T @ X
+    scale, lower = np.sqrt(products.diagonal()), np.zeros_like(products)
+    cholesky(products / np.outer(scale, scale), lower)
+    dependent = lower.diagonal() < 1e-6  # The share of a column that the earlier ones leave.
+    return int(dependent.argmax()) if dependent.any() else -1
 
 
 def too_few_rows(model: str, k: int, n: int, p: int) -> str:
     """Why n rows cannot support this model from any start, or "" if they may."""
-    needed = max(
-        k * _own_rows(model, p),
-        k + p if LETTERS[model][2] == EQUAL else 0,  # For the means and a shared, full matrix.
-        parameter_count(model, k, p) // p + 1,  # More measurements than parameters.
-        3 * k if k > 1 else 0,  # Otherwise BIC rewards a component for each pair of close rows.
-    )
+    needed = k * _own_rows(model, p)
+    if LETTERS[model][2] == EQUAL:
+        needed = max(needed, k + p)  # For the means and a shared, full matrix.
+    if k > 1:
+        # With fewer, BIC rewards a component for each pair of close rows, or the parameters
+        # outnumber the measurements.
+        needed = max(needed, 3 * k, parameter_count(model, k, p) // p + 1)
     return f"too few rows: needs {needed}, has {n}" if n < needed else ""
 
 

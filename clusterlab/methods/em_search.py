@@ -1,6 +1,7 @@
 """The search for the best sound fit of a model: many rough runs, then one to the very top."""
 
 import numbers
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,16 +37,20 @@ class Search:
     """Fits to one table, which share their starts."""
 
     def __init__(self, table: Table, models: list[str], k: int, tol: Any, rng: Seed) -> None:
-        if tol is not None and not (isinstance(tol, numbers.Real) and 0 <= tol < 1):
+        if tol is not None and not (isinstance(tol, numbers.Real) and 0 <= float(tol) < 1):
             raise InputError(f"tol must be a number from 0 to below 1, but it is {tol!r}.")
         n, p = table.values.shape
+        merged = min(n, MOST_MERGED_ROWS) * min(n, p) ** 2
+        matrices = k * (k * len(models) + 50)  # Those of a whole table, and of the runs in hand.
         require_memory(
-            8 * (n * (7 * k + 2 * p) + p * p * (min(n, MOST_MERGED_ROWS) + 40 * k * len(models))),
+            8 * (n * (7 * k + 3 * p) + merged + matrices * p * p),
             f"A mixture of {k} components for {n:,} rows and {p:,} columns",
             "Use a sample of the rows, or fewer columns, such as the first of cl.pca(X).scores.",
         )
         refuse_flat_data(table, models)
-        self.table, self.tol, self.judge = table, tol, Judge(table)
+        table = replace(table, values=table.values.copy())  # Results outlive edits to the data.
+        self.table, self.judge = table, Judge(table)
+        self.tol = None if tol is None else float(tol)
         self.columns = np.ascontiguousarray(table.values.T)
         self._rng, self._rows = as_generator(rng), max(SAMPLE_ROWS, 4 * k * p)
         self._starts: Starts | None = None

@@ -20,9 +20,13 @@ def cholesky(matrix: np.ndarray, lower: np.ndarray) -> float:
     """Fill `lower` with the Cholesky factor. Gives the log determinant, or -inf if singular."""
     log_det = 0.0
     for j in range(len(matrix)):
-        for i in range(j + 1):
+        begin = 0
+        while begin < j and matrix[j, begin] == 0:  # Makes a diagonal matrix cheap.
+            lower[j, begin] = 0.0
+            begin += 1
+        for i in range(begin, j + 1):
             rest = matrix[j, i]
-            for h in range(i):
+            for h in range(begin, i):
                 rest -= lower[j, h] * lower[i, h]
             if i < j:
                 lower[j, i] = rest / lower[i, i]

@@ -173,7 +173,7 @@ def mixture(
         warn(f"This fit is degenerate ({flaw}), so do not trust its BIC. {_SIMPLER}")
     if not climb.converged and tol != 0:
         warn(f"EM has not converged after {climb.rounds} rounds. Raise max_iter, or lower k.")
-    return as_result(table, climb)
+    return as_result(search.table, climb)
 
 
 def mixture_steps(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, product
+from itertools import chain, count, islice, product
 from typing import Any
 
 import numpy as np
@@ -103,16 +103,20 @@ def select_mixture(
     _warn_of_doubts(table, found, climbs[_ranked(climbs)[0]])
     values = {cell: _bic(climb) for cell, climb in climbs.items()}
     scores = _frame(values, counts, models, "BIC (larger is better)")
-    return Selection(scores, _frame(notes, counts, models, "note"), table, climbs)
+    return Selection(scores, _frame(notes, counts, models, "note"), search.table, climbs)
 
 
 def _fill(search: Search, cells: list[Cell], restarts: int) -> dict[Cell, Found]:
     """A first fit in every cell; then more effort wherever it could change the winner."""
     rounds = search.rounds if search.tol is None else MAX_ITER
-    first, found = min(restarts, _FIRST_STARTS), {}
+    first = min(restarts, _FIRST_STARTS)
+    found: dict[Cell, Found] = {}
     for k, model in progress(cells, f"Fitting {len(cells)} mixtures"):
-        starts = (search.start(k, number) for number in range(first if k > 1 else 1))
-        found[k, model] = search.best(model, starts, rounds)
+        numbers = range(restarts if k > 1 else 1)
+        starts = (search.start(k, number) for number in numbers)
+        found[k, model] = search.best(model, islice(starts, first), rounds)
+        if found[k, model].flaw and len(numbers) > first:
+            found[k, model] = search.best(model, islice(starts, first), rounds)
 
     searched: set[Cell] = set()
     for _ in progress(count(), "Improving the best mixtures"):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from scipy.stats import chi2
 
 from clusterlab.errors import InputError
@@ -13,7 +14,7 @@ from clusterlab.methods.gaussians import log_density
 from clusterlab.methods.mixture import Mixture
 from clusterlab.plot.bells import draw_memberships, mixture_histogram
 from clusterlab.plot.figures import axes_for, finish
-from clusterlab.plot.scatter import Plane, clusters, draw_centers
+from clusterlab.plot.scatter import Plane, clusters
 from clusterlab.plot.theme import GREY, INK, color, marker, point_style
 
 Columns = Sequence[str | int] | None
@@ -51,12 +52,13 @@ def uncertainty(
         draw_memberships(ax, fit, doubt=True)
     else:
         plane.prepare(ax)
-        areas = (5 + 400 * fit.uncertainty) * min(1, (300 / len(fit.labels)) ** 0.5)
+        areas = (10 + 400 * fit.uncertainty) * min(1, (300 / len(fit.labels)) ** 0.5)
         for k in range(fit.k):
             own = fit.labels == k
             style: Any = {"color": color(k), "marker": marker(k), "alpha": 0.7, "linewidths": 0}
-            ax.scatter(*plane.points[own].T, s=areas[own], gid=f"cluster {k}", **style)
-        draw_ellipses(ax, plane, fit, centers=False)
+            x, y = plane.points[own].T
+            ax.scatter(x, y, s=areas[own], gid=f"cluster {k}", **style)
+        draw_ellipses(ax, plane, fit)
     doubtful = (fit.uncertainty > 0.1).sum()
     return finish(ax, f"Uncertainty plot: {doubtful} labels are less than 90% sure.", title)
 
@@ -79,22 +81,23 @@ def density(
     blues = ["#E3EFF7", "#BBD8EB", "#8CBDDD", "#579DCB"]
     ax.contourf(x, y, heights, [*levels, heights.max() + 1], colors=blues, gid="density")
     ax.contour(x, y, heights, levels, colors=GREY, linewidths=0.5, linestyles="-")
-    dots = point_style(None, 10 * len(fit.labels)) | {"color": INK, "marker": "."}
+    dots: Any = point_style(None, 10 * len(fit.labels)) | {"color": INK, "marker": "."}
     ax.plot(*plane.points.T, gid="rows", **dots)
     ax.use_sticky_edges = False
     return finish(ax, f"Contour plot of the density of {fit.k} components.", title)
 
 
 def draw_ellipses(
-    ax: Axes, plane: Plane, components: Components | Mixture, centers: bool = True
+    ax: Axes, plane: Plane, components: Components | Mixture, steady: bool = False
 ) -> None:
+    """With `steady` the axes ignore the ellipses, so that an explorer's frames line up."""
     seen, angles = _as_seen(plane, components), np.linspace(0, 2 * np.pi, 91)
     circle = np.sqrt(chi2.ppf(ELLIPSE_SHARE, 2)) * np.c_[np.cos(angles), np.sin(angles)]
     for k, factor in enumerate(np.linalg.cholesky(seen.covariances)):
-        outline = seen.means[k] + circle @ factor.T
-        ax.plot(*outline.T, color=color(k), linewidth=1.4, gid=f"ellipse {k}")
-    if centers:
-        draw_centers(ax, seen.means)
+        x, y = (seen.means[k] + circle @ factor.T).T
+        outline = Line2D(x, y, color=color(k), linewidth=1.4, gid=f"ellipse {k}")
+        (ax.add_artist if steady else ax.add_line)(outline)
+    ax.plot(*seen.means.T, "+", color=INK, markersize=8, markeredgewidth=1.4, gid="center")
 
 
 def _as_seen(plane: Plane, components: Components | Mixture) -> Components:

@@ -111,8 +111,9 @@ def em_player(
                 view.draw_curves(axes[0], step.components)
         else:
             clusters(view, step.r.argmax(axis=0), legend=False, ax=axes[0])
+            axes[0].margins(0.12)
             if step.components:
-                draw_ellipses(axes[0], view, step.components)
+                draw_ellipses(axes[0], view, step.components, steady=True)
         logliks = np.array([one.loglik for one in steps])
         if np.isfinite(logliks).any():
             objective_trace(logliks, index, ylabel="log-likelihood", ax=axes[1])

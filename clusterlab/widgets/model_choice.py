@@ -41,7 +41,7 @@ def separation_explorer(rng: int = 0) -> Explorer:
         axes[1].yaxis.set_major_formatter("{x:g}")
         return (
             f"{n:,} simulated values from two groups whose means are {gap:g} sd apart. "
-            f"BIC chooses K = {best.k}, which is {'right' if best.k == 2 else 'wrong'}. "
+            f"BIC chooses K = {best.k}. "
             f"K = 2 scores {scores[2]:+.1f} against K = 1."
         )
 
@@ -73,8 +73,9 @@ def model_explorer(X: Any = None, k: Any = range(1, 7)) -> Explorer:
                 view.draw_curves(axes[0], fit)
         else:
             clusters(view, fit and fit.labels, legend=False, ax=axes[0])
+            axes[0].margins(0.12)
             if fit:
-                draw_ellipses(axes[0], view, fit)
+                draw_ellipses(axes[0], view, fit, steady=True)
         if not fit:
             return f"{name} has no sound fit ({selection.notes[model][k]})."
         ring(axes[1], np.array([[k, value]]), "now")

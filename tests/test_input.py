@@ -58,6 +58,14 @@ def test_left_out_columns_are_named_at_the_callers_line():
     assert [warning.filename for warning in caught] == [__file__]
 
 
+@pytest.mark.parametrize("name", ["id", "fish_ID", "SampleID", "Unnamed: 0"])
+def test_serial_numbers_do_not_decide_the_clusters(name):
+    frame = pd.DataFrame({name: range(1001, 1021), "lipid": [10, 14] * 10})
+    with pytest.warns(cl.ClusterlabWarning, match=f"Left out column '{name}'"):
+        fit = cl.kmeans(frame, 2)
+    assert fit.labels.tolist() == fit.predict(frame).tolist() == [0, 1] * 10
+
+
 def test_one_typing_slip_does_not_lose_a_column():
     with pytest.raises(cl.InputError, match=r"row 1, column 'y' is '\?'"):
         as_table(pd.DataFrame({"x": [1, 3, 5], "y": ["2", "?", "6"]}))

@@ -1,5 +1,6 @@
 """The one input check: every method turns its `X` into a `Table` here."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +14,7 @@ from clusterlab.errors import InputError, warn
 # Beyond these sizes, sums of squared differences leave the range of a float.
 LARGEST_VALUE = 1e100
 SMALLEST_SCALE = 1e-100
+ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|unnamed: 0)|.*([a-z]Id|[^A-Z]ID|番号)")
 _UNIT_SUFFIXES = {"mm": "mm", "cm": "cm", "km": "km", "g": "g", "kg": "kg", "pct": "%"}
 
 
@@ -87,7 +89,7 @@ def as_table(X: Any, *, square_ok: bool = False) -> Table:
             "not of measurements. Use a method that takes distances, with "
             "metric='precomputed', or turn them into coordinates with cl.mds(D).points."
         )
-    return table
+    return table if square_ok or not table.names else _without_ids(table)
 
 
 def as_new_rows(X: Any, names: tuple[str, ...] | None, width: int) -> np.ndarray:
@@ -204,6 +206,22 @@ def _numeric_columns(frame: pd.DataFrame, names: list[str]) -> tuple[list[str], 
             "message, pass only the measurements, or convert them with pd.to_numeric."
         )
     return list(kept), np.column_stack(list(kept.values()))
+
+
+def _without_ids(table: Table) -> Table:
+    """Serial numbers would decide the clusters, as any column with a large spread does."""
+    ids = [
+        j
+        for j, (name, column) in enumerate(zip(table.columns, table.values.T, strict=True))
+        if ID_NAME.fullmatch(name) and len(np.unique(column)) == len(column) and not any(column % 1)
+    ]
+    if len(ids) in (0, len(table.columns)):
+        return table
+    warn(
+        f"Left out {', '.join(map(table.name_column, ids))}, which numbers the rows. "
+        "If it is a measurement, rename it; otherwise make it the index with .set_index."
+    )
+    return table.take_columns(np.delete(range(len(table.columns)), ids))
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

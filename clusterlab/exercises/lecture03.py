@@ -24,17 +24,17 @@ def one_round_by_hand() -> Exercise:
 
 def pairs_against_mean() -> Exercise:
     return Exercise(
-        answer=28.0,
+        answer=84.0,
         mistakes=[
-            (14, "That is the sum of squares about the mean. W counts each pair in both orders."),
-            (84, "That is the sum over the ordered pairs. Now divide by the cluster's size."),
-            (42, "You counted each pair once, and did not divide by the cluster's size."),
-            (20 / 3, "You used plain distances. Square each one first."),
+            (42, "That is the sum of squares about the mean. W counts each pair in both orders."),
+            (252, "That is the sum over the ordered pairs. Now divide by the cluster's size."),
+            (126, "You counted each pair once, and did not divide by the cluster's size."),
+            (12, "You used plain distances. Square each one first."),
         ],
-        hint="The three pairs differ by 1, 5 and 4. Square, count both orders, divide by 3.",
-        solution=r"$W = 2\,(1^2 + 5^2 + 4^2) / 3 = 28$. The mean is 9, and the squares about it "
-        r"sum to $4 + 1 + 9 = 14$, which is half of $W$.",
-        lesson="It is twice the sum of squares about the mean, 14.",
+        hint="The three pairs differ by 3, 9 and 6. Square, count both orders, divide by 3.",
+        solution=r"$W = 2\,(3^2 + 9^2 + 6^2) / 3 = 84$. The mean is 6, and the squares about it "
+        r"sum to $16 + 1 + 25 = 42$, which is half of $W$.",
+        lesson="It is twice the sum of squares about the mean, 42.",
     )
 
 

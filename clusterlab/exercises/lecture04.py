@@ -83,13 +83,18 @@ def write_medoid() -> Exercise:
 
 def penguins_by_silhouette() -> Exercise:
     measured = load("penguins").filter(regex="_mm|_g").dropna()
-    best = int(silhouette_scan(standardize(measured))["chosen"].idxmax())
+    scaled, raw = (silhouette_scan(X)["silhouette"] for X in (standardize(measured), measured))
     return Exercise(
-        answer=best,
-        mistakes=[(3, "There are three species, but is that what the silhouette says? Run it.")],
+        answer=[int(scaled.idxmax()), scaled.max()],
+        same=same_numbers,
+        mistakes=[
+            ([3, scaled[3]], "There are three species, but another K has a higher mean width."),
+            ([int(raw.idxmax()), raw.max()], "That is without standardising: mass decides alone."),
+        ],
         hint="`cl.silhouette_scan(cl.standardize(birds))` marks its choice.",
-        solution=f"`cl.silhouette_scan(cl.standardize(birds))` chooses **K = {best}**. It splits "
-        "Gentoo from the other two species, which are much closer to each other.",
+        solution=f"`cl.silhouette_scan(cl.standardize(birds))` chooses **K = {scaled.idxmax()}**, "
+        f"with a mean width of **{scaled.max():.2f}**. It splits Gentoo from the other two "
+        "species, which are much closer to each other.",
         lesson="As with iris, the silhouette finds the widest gap, not the number of species.",
     )
 

@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from clusterlab.data.datasets import load
 from clusterlab.exercises.answers import one_of, same_numbers, same_partition, same_values
 from clusterlab.exercises.exercise import Exercise
+from clusterlab.methods.agreement import adjusted_rand
+from clusterlab.methods.hierarchical import hierarchical
+from clusterlab.methods.projections import standardize
 
 
 def complete_linkage_by_hand() -> Exercise:
@@ -95,16 +99,21 @@ def ward_height() -> Exercise:
 
 
 def linkage_for_penguins() -> Exercise:
+    penguins = load("penguins").dropna(subset="body_mass_g")
+    body = penguins.filter(regex="_mm|_g")
+
+    def agreement(X: object, linkage: str) -> float:
+        return adjusted_rand(penguins["species"], hierarchical(X, linkage).cut(3))
+
     return Exercise(
-        answer="ward",
-        same=one_of("single", "complete", "average", "ward"),
+        answer=agreement(standardize(body), "ward"),
         mistakes=[
-            ("single", "Look at its cluster sizes: one cluster is a single bird."),
-            ("complete", "It comes close, but one is better. Did you standardise?"),
-            ("average", "It won on iris, but no linkage wins everywhere. Did you standardise?"),
+            (agreement(body, "ward"), "The mass in grams decides everything. Standardise first."),
+            (agreement(standardize(body), "complete"), "That is close, but one linkage is better."),
+            (agreement(standardize(body), "average"), "Average won on iris, but try the others."),
         ],
         hint="`cl.widgets.linkage_explorer(cl.standardize(body), known=penguins.species)`",
-        solution="**Ward**, with an ARI of 0.92. Complete linkage has 0.89, single 0.66 and "
+        solution="Ward, with an ARI of **0.92**. Complete linkage has 0.89, single 0.66 and "
         "average 0.64. Standardise first, or the mass in grams decides everything.",
         lesson="Average linkage led on iris and comes last here. No linkage wins everywhere.",
     )

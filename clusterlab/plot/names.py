@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 
 from clusterlab.plot.theme import plain
 
@@ -18,9 +17,9 @@ def name_points(
     ax.apply_aspect()
     to_points = 72 / ax.figure.dpi
     look = {"ha": "center", "va": "center", "fontsize": 8, "textcoords": "offset points"}
-    halo = [withStroke(linewidth=2.5, foreground="white")]
+    ground = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.6}
     texts = [
-        ax.annotate(plain(name), point, (0, 0), path_effects=halo, zorder=5, **look)  # type: ignore[arg-type]
+        ax.annotate(plain(name), point, (0, 0), bbox=ground, zorder=5, **look)  # type: ignore[arg-type]
         for name, point in zip(names, points, strict=True)
     ]
     halves = np.array([text.get_window_extent().size for text in texts]) * to_points / 2

@@ -82,7 +82,7 @@ class Branches:
         ax.set_yticks(ticks, texts)
         margin = 0.5 + 0.01 * n
         ax.set(xlim=(-margin, n - 1 + margin), ylim=(bottom, 1.05 * self.top))
-        ax.set_ylabel(f"height ({tree.linkage.replace('ward', 'Ward')} linkage)")
+        ax.set_ylabel(f"height ({tree.linkage.replace('ward', 'Ward')})")
         ax.spines["left"].set_bounds(0, 1.05 * self.top)
         ax.spines["bottom"].set_visible(False)
         ax.tick_params(axis="x", length=0)

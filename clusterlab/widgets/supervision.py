@@ -48,7 +48,7 @@ def labels_explorer(X: Any = None, known: Any = None) -> Explorer:
         if use_labels:
             return (
                 f"{data} With labels, LDA draws the border. Colours are the true classes, and "
-                f"{(found != known).sum()} of the {n} rows (ringed) lie on the wrong side."
+                f"{(found != known).sum()} of the {n} rows (circled) lie on the wrong side."
             )
         return (
             f"{data} Without labels, k-means draws the border and colours its own clusters. "

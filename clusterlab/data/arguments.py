@@ -29,6 +29,19 @@ def as_real(value: Any, name: str, least: float, most: float) -> float:
     return float(value)
 
 
+def as_positive(value: Any, name: str, *length: int) -> Any:
+    """A positive float or, given a length, an array of that many; one number serves for all."""
+    wanted = "a positive number" + (f", or a list of {length[0]} of them" if length else "")
+    problem = InputError(f"{name} must be {wanted}, but it is {value!r}.")
+    try:
+        values = np.full(length, np.asarray(value, float))
+    except (TypeError, ValueError) as error:
+        raise problem from error
+    if not (np.isfinite(values) & (values > 0)).all():
+        raise problem
+    return values if length else float(values)
+
+
 def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))

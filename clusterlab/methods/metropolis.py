@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from clusterlab.data.arguments import Seed, as_count, as_generator
+from clusterlab.data.arguments import Seed, as_count, as_generator, as_positive
 from clusterlab.data.memory import require_memory
-from clusterlab.data.positive import as_positive
 from clusterlab.data.table import as_table
 from clusterlab.errors import InputError, warn
 from clusterlab.methods.chain_summary import Summary, mcmc_summary

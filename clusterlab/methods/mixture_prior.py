@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clusterlab.data.arguments import as_count
-from clusterlab.data.positive import as_positive
+from clusterlab.data.arguments import as_count, as_positive
 from clusterlab.data.table import as_column
 from clusterlab.errors import InputError
 from clusterlab.methods.degenerate import rounding_step

@@ -23,8 +23,9 @@ def add_command(commands: Any) -> None:
     add("--questions", type=int, help="questions in a paper (default: 14)")
     add(
         "--topics",
-        metavar="A,B",
-        help="lectures, skills or kinds, such as 3,5,markov (default: all)",
+        nargs="+",
+        metavar="TOPIC",
+        help="lectures, skills or kinds, such as 3 5 markov (default: all)",
     )
     add("--title", default="Clustering exam", help="the heading, or Moodle's category")
     add("--seed", type=int, help="repeats an earlier run (default: a new, secret one)")
@@ -37,7 +38,7 @@ def run(arguments: Namespace) -> None:
     from clusterlab.data.arguments import as_count
     from clusterlab.exam.bank import KINDS, kinds_for
 
-    topics = None if arguments.topics is None else arguments.topics.replace(",", " ").split()
+    topics = arguments.topics and " ".join(arguments.topics).replace(",", " ").split()
     kinds = kinds_for(topics)
     if arguments.list:
         print(f"{'kind':27}{'skill':11}lectures")

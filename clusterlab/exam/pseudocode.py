@@ -102,9 +102,9 @@ class Listing:
         """The variables at the end; `result` is what was returned. An input may replace a word."""
         code, arrays = _compiled(self.code, watched=watch is not None)
         rounds = iter(range(MOST_ROUNDS))
-        vocabulary = words(Dice("run"))
-        space: dict[str, Any] = vocabulary | {name: Cells() for name in arrays}
+        space: dict[str, Any] = words(Dice("run"))
         space |= {name: as_cells(value) for name, value in inputs.items()}
+        space |= {name: Cells() for name in arrays if name not in inputs}
 
         def variables() -> dict[str, Any]:
             named = ((name, value) for name, value in space.items() if name[0] != "_")

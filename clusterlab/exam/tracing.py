@@ -35,7 +35,7 @@ def tracer(source: str | Question = "kmeans", rng: Seed = 0) -> "Tracer":
 
 class Tracer(Panel):
     def __init__(self, code: Listing, inputs: Any, more_controls: tuple[Any, ...] = ()) -> None:
-        self.position = ipw.IntSlider(layout=ipw.Layout(width="230px"), tooltip="Step")
+        self.position = ipw.IntSlider(layout=ipw.Layout(width="170px"), tooltip="Step")
         self.back, self.forward = button("Back", "step-backward"), button("Step", "step-forward")
         self.view = ipw.HTML()
         self.back.on_click(lambda _: setattr(self.position, "value", self.position.value - 1))

@@ -134,7 +134,7 @@ def _from_a_run(dice: Dice, second_plot: str, ask: str, options: dict[str, str])
         f"Four chains sample one parameter of a model. <b>{ask}</b>",
         options[ailment],
         [
-            (options[one], f"That would fit this picture: “{AILMENTS[one].symptom}”")
+            (options[one], f"Then you would see this instead: “{AILMENTS[one].symptom}”")
             for one in others
         ],
         _HINT,

@@ -57,9 +57,11 @@ def mixture_builder(x: Any = None, k: int = 3) -> Explorer:
 
     controls = {}
     for j in range(k):
-        controls[f"share{j}"] = slider(f"curve {j}: share", range(1, 21), 10)
-        controls[f"mean{j}"] = slider("mean", places, low + (high - low) * (j + 0.5) / k, ".10g")
-        controls[f"sd{j}"] = slider("sd", widths, (high - low) / (4 * k))
+        controls[f"share{j}"] = slider(f"share {j}", range(1, 21), 10)
+        controls[f"mean{j}"] = slider(
+            f"mean {j}", places, low + (high - low) * (j + 0.5) / k, ".10g"
+        )
+        controls[f"sd{j}"] = slider(f"sd {j}", widths, (high - low) / (4 * k))
     sliders = list(controls.values())
     for one in sliders:
         one.layout.width = "240px"

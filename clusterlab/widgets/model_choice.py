@@ -46,7 +46,7 @@ def separation_explorer(rng: int = 0) -> Explorer:
         )
 
     controls = {
-        "gap": slider("gap between means (sd)", np.arange(0, 21) / 4, 2),
+        "gap": slider("gap (sd)", np.arange(0, 21) / 4, 2),
         "n": slider("rows n", [30, 50, 100, 200, 500, 1000, 2000, 5000], 100),
         "sample": slider("sample number", range(1, 21)),
     }

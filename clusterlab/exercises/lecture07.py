@@ -36,15 +36,15 @@ def membership_by_hand() -> Exercise:
 
 def weighted_mean() -> Exercise:
     return Exercise(
-        answer=22.5,
+        answer=22.8,
         mistakes=[
-            (11.25, "You divided by the 4 fish. Divide by the sum of the probabilities."),
-            (45, "That is the weighted sum. Divide it by the sum of the probabilities."),
+            (11.4, "You divided by the 4 fish. Divide by the sum of the probabilities."),
+            (45.6, "That is the weighted sum. Divide it by the sum of the probabilities."),
             (22, "You rounded the probabilities to 0 or 1, as k-means would. Keep the fractions."),
             (26.5, "That is the mean of all four. Weight each length by its probability."),
         ],
-        hint="The group holds 1 + 0.75 + 0.25 + 0 = 2 fish in all.",
-        solution=r"$(1 \times 20 + 0.75 \times 24 + 0.25 \times 28 + 0 \times 34) / 2 = 22.5$ cm.",
+        hint="The group holds 1 + 0.6 + 0.4 + 0 = 2 fish in all.",
+        solution=r"$(1 \times 20 + 0.6 \times 24 + 0.4 \times 28 + 0 \times 34) / 2 = 22.8$ cm.",
     )
 
 

@@ -1,6 +1,7 @@
 """Making figures, and showing them in a notebook sharp, small and with alt text."""
 
 import base64
+import gc
 import html
 import io
 from functools import partial
@@ -91,10 +92,11 @@ def _show_by_us(figure: Any) -> None:
 def _display(figure: Figure) -> None:
     from IPython.display import display
 
+    gc.collect()  # Closed figures hold megabytes of pixels in cycles, and Binder has few to spare.
     file = io.BytesIO()
     dpi = PIXELS_PER_INCH * SHARPNESS
     figure.savefig(file, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
-    png = palette_png(Image.open(file))
+    png = palette_png(np.asarray(Image.open(file)))
     data, metadata = picture_bundle(png, alt_text(figure))
     display(data, metadata=metadata, raw=True)
     if finding := str(figure.get_label()):

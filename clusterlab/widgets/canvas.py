@@ -21,7 +21,7 @@ from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS, THEME
 
 # Room for ticks, labels and the title, in inches: left, bottom, right, top.
 MARGINS = (0.72, 0.5, 0.16, 0.3)
-_KEPT_BACKGROUNDS = 3
+_KEPT_BACKGROUNDS = 2
 
 
 class Canvas:
@@ -41,14 +41,14 @@ class Canvas:
             self._agg: Any = FigureCanvasAgg(self.figure)
             self._agg.draw()
             self.axes: list[Axes] = []
-            self._panels: list[tuple[Bbox, Any, dict]] = []
+            self._panels: list[tuple[Bbox, dict]] = []
             for row in reversed(range(rows)):
                 for left, right in pairwise(np.cumsum([0, *widths])):
                     slot = np.array([[left, row * height], [right, (row + 1) * height]])
                     inner = slot + np.reshape(margins, (2, 2)) * [[1], [-1]]
                     self.axes.append(self.figure.add_axes(Bbox(inner / size).bounds))
                     pixels = Bbox((slot * self.figure.dpi).round())
-                    self._panels.append((pixels, self._agg.copy_from_bbox(pixels), {}))
+                    self._panels.append((pixels, {}))
         self.width = round(size[0] * PIXELS_PER_INCH)
 
     def clear(self) -> None:
@@ -63,13 +63,15 @@ class Canvas:
             ax.set_prop_cycle(None)
 
     def png(self) -> bytes:
-        for ax, (slot, blank, backgrounds) in zip(self.axes, self._panels, strict=True):
+        pixels = np.asarray(self._agg.buffer_rgba())
+        for ax, (slot, backgrounds) in zip(self.axes, self._panels, strict=True):
             ax.apply_aspect()
             look = _look(ax)
             if look in backgrounds:
                 self._agg.restore_region(backgrounds[look])
             else:
-                self._agg.restore_region(blank)
+                left, bottom, right, top = slot.extents.astype(int)
+                pixels[::-1][bottom:top, left:right] = 255
                 for artist in [ax.xaxis, ax.yaxis, *ax.spines.values()] if ax.axison else []:
                     ax.draw_artist(artist)
                 if len(backgrounds) == _KEPT_BACKGROUNDS:
@@ -78,7 +80,7 @@ class Canvas:
         for ax in self.axes:
             for artist in sorted([*_data_artists(ax), ax.title], key=Artist.get_zorder):
                 ax.draw_artist(artist)
-        return palette_png(self._agg.buffer_rgba(), quick=True)
+        return palette_png(pixels, quick=True)
 
 
 def _data_artists(ax: Axes) -> list[Artist]:

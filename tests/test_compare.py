@@ -22,6 +22,7 @@ SINGLE_GROUPS = {
     "correlated": lambda rng, size: rng.normal(size=size) @ rng.normal(size=(size[1],) * 2),
     "uniform": lambda rng, size: rng.uniform(size=size),
     "skewed": lambda rng, size: rng.lognormal(size=size),
+    "log of counts": lambda rng, size: np.log1p(rng.poisson(3, size)),
     "rounded": lambda rng, size: rng.normal(0, 1.5, size).round(),
 }
 ODD_NAMES = ["体長", "$x_1 $", "<b>", "_hidden", "=1+1"]

@@ -77,6 +77,8 @@ def prepare(
             raise InputError(f"Column {name!r} {cause}. Leave it out of the measurements.")
 
     chosen = frame[columns].astype(float)
+    if two := [name for name in columns if chosen[name].nunique() == 2]:
+        notes.append(f"Only two values, which alone make two clusters: {listed(map(repr, two))}.")
     gaps = chosen.isna()
     rows = np.flatnonzero(~(gaps.all(axis=1) if incomplete == "median" else gaps.any(axis=1)))
     if len(rows) < len(frame):

@@ -74,9 +74,10 @@ def any_clusters(X: Any, rng: Seed = 0) -> ClusterTest:
     X = X[rng.permutation(len(X))[:_MOST_ROWS]]
     if len(X) < 12 or distinct_rows(X, 2) < 2:
         return ClusterTest(0.0, None, len(X))
-    steps, found = np.array([_rounding_step(column) for column in X.T]), []
+    low, high = np.transpose([_before_rounding(column) for column in (X - X[0]).T], (1, 2, 0))
+    found = []
     for _ in progress(range(_HALVINGS), "Looking for valleys"):
-        rows = rng.permutation(X) - X[0] + steps * rng.uniform(-0.5, 0.5, X.shape)
+        rows = rng.permutation(rng.uniform(low, high))
         first = np.arange(len(X)) % 2 == 0
         for chooser in (first, ~first):
             valleys = (_deepest(*view, chooser) for view in _views(rows, chooser, rng))
@@ -85,12 +86,18 @@ def any_clusters(X: Any, rng: Seed = 0) -> ClusterTest:
     return ClusterTest(float(np.mean([one.score for one in found])), found[_HALVINGS], len(X))
 
 
-def _rounding_step(column: np.ndarray) -> float:
-    """Rounding leaves gaps that are no valleys. A column of only two values is a true division."""
-    gaps = np.diff(np.unique(column))
+def _before_rounding(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The range that each value stands for, since rounding leaves gaps that are no valleys.
+
+    A gap stays open if it is over twice as wide as those beside it, or the only one.
+    """
+    values, places = np.unique(column, return_inverse=True)
+    gaps = np.diff(values)
     if len(gaps) < 2:
-        return 1e-3 * gaps.sum()
-    return float(np.quantile(gaps, 0.5, method="lower"))
+        return column, column + 1e-3 * gaps.sum()
+    beside = np.maximum(np.r_[0, gaps[:-1]], np.r_[gaps[1:], 0])
+    reach = np.pad(np.minimum(gaps / 2, beside), 1, mode="edge")
+    return column - reach[places], column + reach[places + 1]
 
 
 def _views(

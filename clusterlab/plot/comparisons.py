@@ -51,9 +51,10 @@ def k_evidence(result: Comparison, figure: Figure | None = None) -> np.ndarray:
 def agreement(result: Comparison, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """The adjusted Rand index between every two methods."""
     table, ax = result.agreement, axes_for(ax, (5.4, 4.4))
-    ax.imshow(table, cmap="Blues", vmin=0, vmax=1)
+    palest = min(table.min(axis=None), 0.5)
+    ax.imshow(table, cmap="Blues", vmin=palest, vmax=1)
     for (i, j), value in np.ndenumerate(table.to_numpy()):
-        ink = "white" if value > 0.6 else "black"
+        ink = "white" if value > 0.6 + 0.4 * palest else "black"
         ax.text(j, i, f"{value:z.2f}", ha="center", va="center", color=ink, fontsize=7)
     ax.set_xticks(range(len(table)), table.columns, rotation=40, ha="right")
     ax.set_yticks(range(len(table)), table.index)

@@ -1,6 +1,7 @@
 """The workbench: from a file to a labelled table and a report, without writing code."""
 
 import base64
+import re
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -18,6 +19,7 @@ from clusterlab.methods.comparison import Comparison, compare
 from clusterlab.methods.contenders import METHODS
 from clusterlab.methods.preparing import as_frame, measurement_columns, prepare
 from clusterlab.plot import reports
+from clusterlab.plot.figures import picture_bundle
 from clusterlab.progress import progress_shown_by
 from clusterlab.widgets.controls import button, menu
 from clusterlab.widgets.explorer import control_row, message_html
@@ -231,9 +233,13 @@ class Workbench(ipw.VBox):
         self.link.value = f"Saved {escape(path.name)} beside this notebook. {way_out}"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        """The live widget, and a line for readers who have no kernel."""
-        text = "The workbench appears here when you run this cell."
-        return super()._repr_mimebundle_(**options) | {"text/plain": text}
+        """The live widget, and its first picture for readers who have no kernel."""
+        alt = "The workbench, with a first look at the table. Run this cell to use it."
+        data: dict[str, Any] = {"text/plain": alt}
+        metadata: dict[str, Any] = {}
+        if picture := re.search('base64,([^"]+)', self.look.value):
+            data, metadata = picture_bundle(base64.b64decode(picture[1]), alt)
+        return super()._repr_mimebundle_(**options) | data, metadata
 
 
 def _text_box(label: str, hint: str) -> ipw.Text:

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from clusterlab.data import cells, files, layout
+from clusterlab.data import cells, files, layout, table
 from clusterlab.data.arguments import as_choice, as_count
 from clusterlab.errors import InputError, warn
 
 ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|no\.?|nr\.?)|#|№|index|row|rownames|obs|sample|specimen|individual|tag|"
-    r"(sample|specimen|student|tag)[ _.-]?(id|number)|number|unnamed: 0)|.*([a-z]Id|[^A-Z]ID|番号)"
+    r"(?i:(.*[ _.-])?(no\.?|nr\.?)|#|№|index|row|rownames|obs|sample|specimen|individual|tag|"
+    r"(sample|specimen|student|tag)[ _.-]?(id|number)|number)|" + table.ID_NAME.pattern
 )
 Columns = dict[str, tuple[str, ...]]
 

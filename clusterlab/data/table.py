@@ -15,7 +15,7 @@ from clusterlab.errors import InputError, warn
 LARGEST_VALUE = 1e100
 SMALLEST_SCALE = 1e-100
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|unnamed: 0)|.*([a-z]Id|[^A-Z]ID|番号)")
-_UNIT_SUFFIXES = {"mm": "mm", "cm": "cm", "km": "km", "g": "g", "kg": "kg", "pct": "%"}
+_UNIT_SUFFIXES = {unit: unit for unit in ("mm", "cm", "km", "mg", "g", "kg")} | {"pct": "%"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,13 +24,13 @@ def as_number(answer: Any) -> float:
     """Read a number, or text such as "0.25", "1/4" or "25%". Nothing is evaluated as code."""
     if (boxed := np.array(answer, dtype=object)).size == 1:
         answer = boxed.item()
-    if isinstance(answer, numbers.Real):
+    if isinstance(answer, numbers.Real | np.bool_):
         return float(answer)
     if isinstance(answer, str) and (match := _NUMBER.fullmatch(_tidy(answer))):
         divisor = 100.0 if match[3] else float(match[2] or 1)
         if divisor:
             return float(match[1]) / divisor
-    raise WrongFormError("Give one number, such as 0.25, with a point as the decimal mark.")
+    raise WrongFormError("Give one number, such as 0.25, with a decimal point and no commas.")
 
 
 def same_number(answer: Any, target: float) -> bool:
@@ -40,7 +40,10 @@ def same_number(answer: Any, target: float) -> bool:
         return abs(value - target) <= 1e-9
     decimals = next((d for d in range(12) if abs(round(value, d) - value) < 1e-13), 12)
     last_place = min(10.0**-decimals, 10.0 ** (math.floor(math.log10(abs(target))) - 1))
-    return abs(value - target) <= max(0.5001 * last_place, 1e-4 * abs(target))
+    # Rounding along the way may cost one unit in the third or a later significant digit.
+    unit = 10.0**-decimals
+    slip = max(1e-4 * abs(target), unit if decimals and unit <= 0.01 * abs(target) else 0)
+    return abs(value - target) <= max(0.5001 * last_place, slip)
 
 
 def within(tolerance: float) -> Same:

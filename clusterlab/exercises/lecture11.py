@@ -92,7 +92,7 @@ def relabel_by_hand() -> Exercise:
     return Exercise(
         answer=0.3,
         mistakes=[
-            (0.5, "That averages the raw draws. In two of them, the low group comes second."),
+            (0.49, "That averages the raw draws. In two of them, the low group comes second."),
             (0.7, "That is the weight of the group with the higher mean."),
             (0.29, "Use all four draws: where the order is swapped, take 1 - p."),
         ],

@@ -27,7 +27,7 @@ def valley_by_hand() -> Exercise:
     return Exercise(
         answer=3.0,
         mistakes=[
-            (5.0, "A valley needs two hills, so compare the middle with the lower side."),
+            (34 / 44**0.5, "A valley needs two hills, so compare the middle with the lower side."),
             (
                 15,
                 "Now divide by the variation that chance gives, the square root of side + middle.",

@@ -23,6 +23,7 @@ MOST_PAIR_COLUMNS = 12
 
 def pairs(X: Any, labels: Any = None) -> np.ndarray:
     """Seaborn's pair plot of every two columns, in a figure of its own. Gives the grid of axes."""
+    import matplotlib.pyplot as plt
     import seaborn as sns
 
     table = as_table(X)
@@ -47,6 +48,9 @@ def pairs(X: Any, labels: Any = None) -> np.ndarray:
             "diag_kws": {"element": "step", "bins": 20},
         }
         frame["group"] = np.array(order)[codes]
+    plt.close(
+        plt.figure()
+    )  # If Jupyter's backend first loaded below, its settings would be undone.
     with mpl.rc_context({"figure.constrained_layout.use": False}):  # Seaborn has its own layout.
         height = min(2.4, 7.6 / p)
         grid = sns.pairplot(frame, corner=True, diag_kind="hist", height=height, **options)

@@ -8,7 +8,7 @@ from typing import Any
 from clusterlab.exam.markup import RULE, show
 from clusterlab.exam.vocabulary import PRINTED
 
-SYMBOLS = {"mu": "μ", "pi": "π", "var": "σ²", "tau2": "τ²", "lam": "λ"}
+SYMBOLS = {"mu": "μ", "pi": "π", "var": "σ²", "tau2": "τ²"}
 # Each operator's sign, and how tightly it binds.
 _OPERATORS: dict[type, tuple[str, int]] = {
     ast.BitOr: ("∪", 1),

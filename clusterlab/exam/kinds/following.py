@@ -193,13 +193,14 @@ def metropolis_by_hand(dice: Dice) -> Question:
 
 
 def standard_score(dice: Dice) -> Question:
-    x, i = dice.sample(range(1, 26), 4), dice.integer(1, 4)
-    mean = sum(x) / 4
-    require(mean.is_integer() and math.sqrt(sum((one - mean) ** 2 for one in x) / 3).is_integer())
+    x, i = dice.integers(1, 20, 5), dice.integer(1, 5)
+    mean = sum(x) / 5
+    require(mean.is_integer() and x[i - 1] != mean)
+    require(math.sqrt(sum((one - mean) ** 2 for one in x) / 4).is_integer())
     return _follow(
         "This standardises row i of a column x.",
         short.STANDARD_SCORE,
-        {"x": x, "n": 4, "i": i},
+        {"x": x, "n": 5, "i": i},
         f"The mean is m = {{m}} and the variance is v = {{v}}. So it returns ({x[i - 1]} − {{m}}) "
         "/ √{v}.",
     )

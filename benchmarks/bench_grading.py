@@ -36,10 +36,10 @@ def rows(rng: np.random.Generator, students: int = 300) -> Iterator[Row]:
         peer_seconds, peer_scores = plain_nbgrader(room, sample, students)
         seconds, memory = watch([sys.executable, "-m", "clusterlab", *room.command()], room.root)
         scores = {row["id"]: float(row["score"]) for row in room.table()}
-    early, late = max(memory[: len(memory) // 2]), max(memory[len(memory) // 2 :])
+    early, late = map(max, np.array_split(memory, 2))
     yield Row(
         f"grade {students} notebooks in the sandbox, with feedback and reports (peak MB of all "
-        f"processes: {early:.0f} in the first half of the run, {late:.0f} in the second"
+        f"processes: {early:.0f} in the first half of the class, {late:.0f} in the second"
         f"{'' if late <= FLAT * early else ', **not flat**'})",
         f"nbgrader autograde, scaled up from {len(sample)}",
         seconds,
@@ -66,7 +66,7 @@ def plain_nbgrader(room: Classroom, sample: list[str], students: int) -> tuple[f
 
 
 def watch(command: list[str], folder: Path) -> tuple[float, list[float]]:
-    """The seconds that a command takes, and the megabytes of all its processes as it goes."""
+    """The seconds that a command takes, and the megabytes of all its processes while it grades."""
     began, memory = time.perf_counter(), []
     process = psutil.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -75,6 +75,8 @@ def watch(command: list[str], folder: Path) -> tuple[float, list[float]]:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             memory.append(sum(one.memory_info().rss for one in family) / 1e6)
+        if not (folder / "autograded").exists():
+            memory.clear()
         time.sleep(0.2)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

@@ -299,6 +299,24 @@ def test_regrading_keeps_marks_comments_and_every_version(room, runs, tmp_path):
     assert as_bytes(first) in kept
 
 
+def test_a_damaged_resubmission_stays_in_view(room, runs):
+    room.hand_in("007.ipynb", room.solved("007"))
+    room.grade()
+    room.hand_in("007.ipynb", b"{")
+    for source in (room.inbox, room.root / "submitted"):
+        assert brief(room.grade(source=source), "score")["007"] == ("unreadable", "")
+
+
+def test_an_unmatched_file_is_listed_until_it_is_placed(room, runs, tmp_path):
+    notebook = room.solved("a typo")
+    archive = zipped(tmp_path / "s.zip", {"mine.ipynb": notebook})
+    assert "mine.ipynb" in room.grade(source=archive)[""]["flags"]
+    assert "" in room.grade()
+    room.hand_in("7.ipynb", notebook)
+    for source in (room.inbox, archive):
+        assert brief(room.grade(source=source)) == {"007": ("missing",), "7": ("review",)}
+
+
 def test_a_corrected_hidden_test_regrades_but_changed_data_need_a_release(room, runs):
     room.hand_in("007.ipynb", room.solved("007", total=WRONG))
     assert room.grade()["007"]["q2"] == "0.0"

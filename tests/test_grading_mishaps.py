@@ -352,7 +352,7 @@ class TestAClassOfMishaps:
         files = [*room.root.glob("feedback/*/*/*"), *room.root.glob("autograded/*/*/*")]
         assert len(files) > len(MISHAPS)
         for file in files:
-            assert "31415" not in file.read_text("utf-8").replace("iVBOR", "\0").split("\0")[0]
+            assert "31415" not in file.read_text("utf-8")
             assert "HIDDEN" not in file.read_text("utf-8")
             assert file.stat().st_size < 100_000
 

@@ -45,6 +45,8 @@ def take_in(assignment: Assignment, submissions: Path) -> list[str]:
                 settled |= {owners[student].digest} - {record.file}
                 _keep(owners[student], student, record, assignment)
             elif record.sender in placed:  # A better roster has shown that it is somebody else's.
+                if _is_ours(copy := _copy_in_submitted(student, assignment), record):
+                    copy.unlink()
                 course.save(student, name, Record())
     # A file stays listed until it is placed, perhaps under a name that the instructor gave it.
     unmatched = {key: "" if key.split()[0] in settled else line for key, line in unmatched.items()}
@@ -134,21 +136,29 @@ def _keep(offer: Offer, student: Student, record: Record, assignment: Assignment
         record.origin, record.sender, record.intake = offer.entry.name, sender.key, offer.remarks
     elif offer.entry.name == record.origin and sender.key == record.sender:
         record.intake.flags = offer.remarks.flags
-    record.seen += [] if mark in record.seen else [mark]
     record.canvas_id = sender.canvas_id or record.canvas_id
     record.late = record.late if sender.late is None else sender.late
     record.timestamp = timestamp or record.timestamp
     if not offer.unreadable:
         versions = course.folder("records", student, name)
         write(versions / f"{offer.digest}.ipynb", content := offer.entry.read())
-        # nbgrader's tools look here. What they collected themselves stays as it is.
-        copy = course.folder("submitted", student, name) / f"{name}.ipynb"
-        if sender.students and (record.copied or not copy.parent.exists()):
-            ours = not copy.exists() or digest_of(copy.read_bytes()) == record.copied
-            if ours and not timestamp:
-                write(copy, content)
-                record.copied = offer.digest
+        copy = _copy_in_submitted(student, assignment)
+        if sender.students and (_is_ours(copy, record) or not any(copy.parent.glob("*"))):
+            write(copy, content)
+            record.copied = offer.digest
+            record.seen.append(f"{offer.digest} None {student.id}/{name}/{copy.name}")
+    record.seen = sorted({*record.seen, mark})
     course.save(student, name, record)
+
+
+def _copy_in_submitted(student: Student, assignment: Assignment) -> Path:
+    """Where nbgrader's tools look. A file that anyone else put there stays as it is."""
+    name = assignment.name
+    return assignment.course.folder("submitted", student, name) / f"{name}.ipynb"
+
+
+def _is_ours(copy: Path, record: Record) -> bool:
+    return copy.is_file() and digest_of(copy.read_bytes()) == record.copied
 
 
 def _timestamp(sender: Sender, student: Student, name: str) -> str | None:

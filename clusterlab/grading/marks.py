@@ -3,12 +3,14 @@
 import copy
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 
 from clusterlab.exercises.answers import Same, WrongFormError, same_values
 from clusterlab.exercises.exercise import _blank
+
+Mistakes: TypeAlias = Mapping[str, Any] | None  # Advice, and the answer that calls for it.
 
 
 class ReadyMadeError(Exception):
@@ -33,10 +35,17 @@ class Marks:
     def __repr__(self) -> str:
         return str(float(self))
 
-    def value(self, points: float, name: str, target: Any, same: Same = same_values) -> None:
+    def value(
+        self,
+        points: float,
+        name: str,
+        target: Any,
+        same: Same = same_values,
+        mistakes: Mistakes = None,
+    ) -> None:
         """Give the points if the notebook's variable `name` is the same as the target."""
         answer = sys._getframe(1).f_globals.get(name)
-        self._part(points, name, lambda: answer, target, same)
+        self._part(points, name, lambda: answer, target, same, mistakes)
 
     def call(
         self,
@@ -46,20 +55,35 @@ class Marks:
         arguments: Sequence[Any],
         target: Any,
         same: Same = same_values,
+        mistakes: Mistakes = None,
     ) -> None:
         """Give the points if the function returns the target for a copy of the arguments."""
         own = copy.deepcopy(arguments)
         self._part(
-            points, what, lambda: call_from_scratch(function, own, self.forbid), target, same
+            points,
+            what,
+            lambda: call_from_scratch(function, own, self.forbid),
+            target,
+            same,
+            mistakes,
         )
 
     def _part(
-        self, points: float, what: str, get: Callable[[], Any], target: Any, same: Same
+        self,
+        points: float,
+        what: str,
+        get: Callable[[], Any],
+        target: Any,
+        same: Same,
+        mistakes: Mistakes,
     ) -> None:
         try:
             with warnings.catch_warnings(action="ignore"):
                 answer = get()
                 fault = "No answer." if _blank(answer) else "" if same(answer, target) else "Wrong."
+                if fault == "Wrong." and mistakes:
+                    fitting = (advice for advice, wrong in mistakes.items() if same(answer, wrong))
+                    fault += f" {next(fitting, '')}"
         except ReadyMadeError as error:
             self.refused, self.notes = True, [str(error)]
         except WrongFormError as error:
@@ -84,7 +108,7 @@ def call_from_scratch(
 
     def watch(frame: FrameType, event: str, _: Any) -> None:
         if event == "call" and not called:
-            name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
+            name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
             if name.startswith(prefixes) and not _importing(frame):
                 called.append(name)
 

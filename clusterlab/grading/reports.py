@@ -131,7 +131,7 @@ def _write_feedback(row: Standing, assignment: Assignment) -> None:
     if row.status == "missing":
         (folder / f"{name}.html").unlink(missing_ok=True)
         return
-    # nbgrader's exchange needs these two to deliver the page, and fails on a page without them.
+    # nbgrader's exchange needs these two to deliver the page.
     for file in ("timestamp.txt", "submission_secret.txt"):
         original = course.folder("submitted", row.student, name) / file
         if original.is_file():

@@ -123,7 +123,9 @@ def test_density_membership_and_prediction_match_scipy():
     total = logsumexp(joint, axis=1)
     np.testing.assert_allclose(fit.density(new, log=True), total)
     np.testing.assert_allclose(fit.density(new), np.exp(total))
-    np.testing.assert_allclose(fit.membership(new), np.exp(joint - total[:, None]), atol=1e-12)
+    np.testing.assert_allclose(
+        fit.predict_membership(new), np.exp(joint - total[:, None]), atol=1e-12
+    )
     assert (fit.predict(new) == joint.argmax(axis=1)).all()
     assert (fit.predict(IRIS.iloc[:, ::-1]) == fit.labels).all()
     assert fit.density(IRIS, log=True).sum() == pytest.approx(fit.loglik)

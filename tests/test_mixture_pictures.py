@@ -80,8 +80,8 @@ def test_one_column_has_each_picture():
     ):
         draw(fit, ax=ax)
     x, doubt = plotted(axes[1], "uncertainty").T
-    np.testing.assert_allclose(plotted(axes[0], "r 1")[:, 1], fit.membership(x)[:, 1])
-    np.testing.assert_allclose(doubt, 1 - fit.membership(x).max(axis=1))
+    np.testing.assert_allclose(plotted(axes[0], "r 1")[:, 1], fit.predict_membership(x)[:, 1])
+    np.testing.assert_allclose(doubt, 1 - fit.predict_membership(x).max(axis=1))
     assert area(plotted(axes[2], "mixture")) == pytest.approx(1, abs=1e-3)
 
 

@@ -54,7 +54,7 @@ def test_an_endless_run_is_cut_and_says_so():
     player = counting_player(most_steps=20)
     player.settings["length"].value = 99
     player.position.value = 500
-    assert player.caption == "At 19. The player stops here."
+    assert player.caption == "At 19. The run goes on, but the player stops here."
 
 
 def test_an_error_shows_as_text_in_place_of_the_picture_and_then_clears():

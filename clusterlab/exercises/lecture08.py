@@ -12,10 +12,10 @@ def bic_by_hand() -> Exercise:
     return Exercise(
         answer=-500 - 5 * log_n,
         mistakes=[
-            (500 + 5 * log_n, "That is scikit-learn's sign. Ours is 2 log L - m log n."),
+            (500 + 5 * log_n, "That is scikit-learn's sign. Ours is 2 ln L - m ln n."),
             (-500 - 6 * log_n, "The two weights sum to 1, so only one of them is free."),
             (-500 - 4 * log_n, "Count again: model V has two means, two variances and a weight."),
-            (-510, "Use the natural logarithm: log 100 = 4.605."),
+            (-510, "Use the natural logarithm: ln 100 = 4.605."),
             (-250 - 5 * log_n, "Double the log-likelihood first."),
         ],
         same=within(0.1),

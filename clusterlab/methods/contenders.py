@@ -80,7 +80,7 @@ def _mixture(X: Table, counts: list[int], k: int | None, seed: int) -> Fit:
     def refit(rows: Table) -> np.ndarray:
         return mixture(rows, fit.k, fit.model, restarts=4, tol=1e-5, rng=seed).labels
 
-    return Fit(fit.k, fit.labels, best, refit, fit.membership, f" (model {fit.model})")
+    return Fit(fit.k, fit.labels, best, refit, fit.predict_membership, f" (model {fit.model})")
 
 
 def nearest_row(points: np.ndarray, rows: np.ndarray) -> np.ndarray:

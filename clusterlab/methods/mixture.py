@@ -84,9 +84,9 @@ class Mixture(Result):
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable component of each new row."""
-        return self.membership(X).argmax(axis=1)
+        return self.predict_membership(X).argmax(axis=1)
 
-    def membership(self, X: Any) -> np.ndarray:
+    def predict_membership(self, X: Any) -> np.ndarray:
         """The probability that each new row belongs to each component."""
         components = Components(self.weights, self.means, self.covariances)
         return e_step(np.ascontiguousarray(self._rows(X).T), components)[0].T

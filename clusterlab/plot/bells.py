@@ -82,7 +82,7 @@ def draw_memberships(ax: Axes, fit: Mixture, doubt: bool) -> None:
     """Along the column: each component's probability, or the chance of a wrong label."""
     histogram = Histogram(fit.table)
     grid = np.linspace(*histogram.limits, 600)
-    r = fit.membership(grid[:, None])
+    r = fit.predict_membership(grid[:, None])
     if doubt:
         ax.plot(grid, 1 - r.max(axis=1), color=INK, gid="uncertainty")
     else:

@@ -142,7 +142,8 @@ def _what_happened(before: HalfStep, step: HalfStep, shape: str) -> str:
         doubtful = (step.r.max(axis=0) < 0.9).sum()
         return (
             f"E-step: the {shape}s stay, and Bayes' rule shares out the rows again. "
-            f"Rows that are less than 90% sure of their component: {doubtful}."
+            f"Rows that are less than 90% sure of their component: {doubtful}. "
+            f"The log-likelihood is {step.loglik:.2f}."
         )
     change = (
         "is" if np.isnan(before.loglik) else f"rises by {abs(step.loglik - before.loglik):.3f} to"

@@ -73,5 +73,7 @@ class Player(Explorer):
 
     def _draw_current(self, axes: list[Any], step: int, **settings: Any) -> str:
         caption = self._draw_step(axes, self.steps, step, **settings)
-        cut_short = ["The player stops here."] if step + 1 == self._most_steps else []
+        cut_short = (
+            ["The run goes on, but the player stops here."] if step + 1 == self._most_steps else []
+        )
         return " ".join([caption, *cut_short, *self._notes])

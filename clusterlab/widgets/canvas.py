@@ -70,7 +70,7 @@ class Canvas:
             if look in backgrounds:
                 self._agg.restore_region(backgrounds[look])
             else:
-                left, bottom, right, top = slot.extents.astype(int)
+                left, bottom, right, top = map(int, slot.extents)
                 pixels[::-1][bottom:top, left:right] = 255
                 for artist in [ax.xaxis, ax.yaxis, *ax.spines.values()] if ax.axison else []:
                     ax.draw_artist(artist)

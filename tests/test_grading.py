@@ -60,7 +60,7 @@ def brief(rows, *columns):
     [
         (int, "3", "ready to hand in"),
         (int, 2.5, "whole number"),
-        (float, "1,5", "decimal mark"),
+        (float, "1,5", "decimal point"),
         (float, float("nan"), "NaN"),
         ((2,), [1, ...], "one number"),
         ((3, 2), [1, 2], "shape (3, 2)"),
@@ -305,6 +305,20 @@ def test_a_damaged_resubmission_stays_in_view(room, runs):
     room.hand_in("007.ipynb", b"{")
     for source in (room.inbox, room.root / "submitted"):
         assert brief(room.grade(source=source), "score")["007"] == ("unreadable", "")
+
+
+def test_another_assignments_zip_displaces_no_work(room, runs, tmp_path):
+    room.hand_in("007.ipynb", room.solved("007"))
+    room.grade()
+    other = as_bytes(room.solved("007")).replace(b"quiz", b"hw2")
+    wrong_zip = zipped(tmp_path / "hw2.zip", {"007.ipynb": other})
+    assert brief(room.grade(source=wrong_zip), "score")["007"] == ("graded", "5.0")
+
+
+def test_lateness_is_that_of_the_file_that_counts(room, runs):
+    room.hand_in("lee_7_901_quiz.ipynb", room.blank("7"))
+    room.hand_in("lee_LATE_7_950_quiz-1.ipynb", room.solved("7"))
+    assert brief(room.grade(), "score", "late")["7"] == ("graded", "5.0", "yes")
 
 
 def test_an_unmatched_file_is_listed_until_it_is_placed(room, runs, tmp_path):

@@ -172,6 +172,34 @@ def answer_below_the_test(nb, room):
     named(nb, "total").source = "total = ..."
 
 
+@mishap("graded", 3, 2, "by the names")
+def answer_in_several_cells(nb, room):
+    named(nb, "total").source = named(room.handout(), "total").source
+    for source in ("head = values[:2]", "total = head.sum()", "rest = values.sum() - total"):
+        insert(nb, "q2", source)
+    insert(nb, "q2", "total += rest")
+
+
+@mishap("graded", 3, 0)
+def scratch_uses_a_later_name(nb, room):
+    blank = named(room.handout(), "total").source
+    insert(nb, "q2", blank)
+    insert(nb, "middle", "from numpy import median as helper\ntotal = 0")
+    named(nb, "middle").source = "middle = lambda x: helper(x)"
+    named(nb, "total").source = blank
+
+
+@mishap("graded", 3, 2)
+def merged_answers(nb, room):
+    named(nb, "middle").source += "\ntotal = values.sum()"
+    nb.cells.remove(named(nb, "total"))
+
+
+@mishap("review", 3, 2, "text in another cell")
+def writes_far_from_the_question(nb, room):
+    insert(nb, "total", v4.new_markdown_cell("A median resists outliers."))
+
+
 @mishap("graded", 3, 2, "a code cell again")
 def changed_type(nb, room):
     named(nb, "total").cell_type = "raw"

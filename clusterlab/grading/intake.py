@@ -26,6 +26,7 @@ class Offer:
     digest: str = ""
     typed_id: str = ""
     unreadable: str = ""
+    misplaced: bool = False  # It is a notebook of another assignment.
     remarks: Remarks = field(default_factory=Remarks)
 
 
@@ -60,11 +61,12 @@ def take_in(assignment: Assignment, submissions: Path) -> list[str]:
 
 
 def _choose(sender: Sender, assignment: Assignment) -> Offer:
-    usable, faults = [], []
+    usable, faults, misplaced = [], [], []
     for entry in sorted(sender.entries, key=_age):
         try:
             work = read_work(content := entry.read())
             if not assignment.recognizes(work):
+                misplaced.append(entry)
                 raise UnreadableError(f"is not a notebook of {assignment.name}")
         except UnreadableError as error:
             faults.append((entry, f"{entry.name} {error}."))
@@ -75,13 +77,14 @@ def _choose(sender: Sender, assignment: Assignment) -> Offer:
     notebook_faults = [fault for fault in faults if ".ipynb" in fault[0].name.lower()]
     if not usable:
         entry, fault = (notebook_faults or faults)[-1]
-        return Offer(sender, entry, digest_of(fault.encode()), unreadable=fault)
+        digest = digest_of(fault.encode())
+        return Offer(sender, entry, digest, unreadable=fault, misplaced=bool(misplaced))
     *older, offer = {text: one for one, text in usable if text}.values() or [usable[-1][0]]
     for other in older:
         is_resubmission = _uploaded_as(other.entry) == _uploaded_as(offer.entry) != ""
         remarks = offer.remarks.notes if is_resubmission else offer.remarks.flags
         remarks.append(f"Graded the newer {offer.entry.name}, not {other.entry.name}.")
-    offer.remarks.flags += [text for _, text in notebook_faults if "notebook of" not in text]
+    offer.remarks.flags += [text for entry, text in notebook_faults if entry not in misplaced]
     return offer
 
 
@@ -129,6 +132,9 @@ def _keep(offer: Offer, student: Student, record: Record, assignment: Assignment
     if offer.digest != record.file and mark in record.seen:
         print(f"Skipped {offer.entry.name!r}: a later version has replaced it.")
         return
+    if offer.misplaced and record.file and not record.unreadable:  # As from the wrong zip.
+        print(f"Skipped {offer.entry.name!r}: it is not {name}, so the earlier work counts.")
+        return
     if offer.digest != record.file:
         if record.file:
             offer.remarks.notes.append(f"Replaces an earlier submission, {record.origin}.")
@@ -137,7 +143,8 @@ def _keep(offer: Offer, student: Student, record: Record, assignment: Assignment
     elif offer.entry.name == record.origin and sender.key == record.sender:
         record.intake.flags = offer.remarks.flags
     record.canvas_id = sender.canvas_id or record.canvas_id
-    record.late = record.late if sender.late is None else sender.late
+    if sender.canvas_id and (match := CANVAS.fullmatch(offer.entry.parts[-1])):
+        record.late = bool(match["late"])
     record.timestamp = timestamp or record.timestamp
     if not offer.unreadable:
         versions = course.folder("records", student, name)

@@ -41,9 +41,11 @@ def repair(work: Work, assignment: Assignment, remarks: Remarks) -> list[Step]:
         remarks.notes.append("Restored lost cell metadata.")
     if work.kernel != assignment.handout.metadata.get("kernelspec", {}).get("name"):
         remarks.notes.append(f"Ran with the course's Python, not the kernel {work.kernel[:40]!r}.")
+    found = set()
     for place, slot in enumerate(slots):
-        if slot.role == "answer":
-            _claim(place, slots, cells, homes, remarks)
+        if slot.role == "answer" and _claim(place, slots, cells, homes):
+            remarks.notes.append(f"Found {slot.name} by the names that it defines.")
+            found.add(place)
 
     own: dict[int, list[Cell]] = defaultdict(list)
     for i in sorted(homes):
@@ -51,6 +53,10 @@ def repair(work: Work, assignment: Assignment, remarks: Remarks) -> list[Step]:
     added = _added_cells(slots, cells, homes)
     steps = [Step(cell) for cell in added[-1]]
     for place, slot in enumerate(slots):
+        if place in found:
+            *earlier, last = (cell for cell in own[place] if not _is_blank(cell, slot))
+            steps += [*map(Step, earlier), Step(last, slot), *map(Step, added[place])]
+            continue
         if slot.role == "answer":
             steps += _answer(slot, own[place], added[place], steps, remarks)
             continue
@@ -59,7 +65,17 @@ def repair(work: Work, assignment: Assignment, remarks: Remarks) -> list[Step]:
         else:
             steps += _locked(slot, own[place], remarks)
         steps += map(Step, added[place])
+    _flag_stray_text(steps, remarks)
     return steps
+
+
+def _flag_stray_text(steps: list[Step], remarks: Remarks) -> None:
+    """A blank written answer earns 0 unseen, which is wrong if it was written somewhere else."""
+    if any(step.cell.kind != "code" and not step.slot for step in steps):
+        for step in steps:
+            slot = step.slot
+            if slot and slot.role == "answer" and slot.points and _is_blank(step.cell, slot):
+                remarks.flags.append(f"{slot.name} is blank, but there is text in another cell.")
 
 
 def _identify(cells: list[Cell], slots: list[Slot]) -> dict[int, int]:
@@ -87,16 +103,23 @@ def _identify(cells: list[Cell], slots: list[Slot]) -> dict[int, int]:
     return homes
 
 
-def _claim(
-    place: int, slots: list[Slot], cells: list[Cell], homes: dict[int, int], remarks: Remarks
-) -> None:
-    """If an answer's own cell is gone or blank, look for cells that define its names."""
+def _claim(place: int, slots: list[Slot], cells: list[Cell], homes: dict[int, int]) -> bool:
+    """If an answer's own cell is gone or blank, take the cells that define its names.
+
+    The added cells that lead up to them come along, since they may hold the steps in between.
+    """
     slot = slots[place]
-    if all(_is_blank(cells[i], slot) for i in homes if homes[i] == place):
-        for i, cell in enumerate(cells):
-            if i not in homes and cell.kind == "code" and _defines(cell, slot):
-                homes[i] = place
-                remarks.notes.append(f"Found {slot.name} by the names that it defines.")
+    if not all(_is_blank(cells[i], slot) for i in homes if homes[i] == place):
+        return False
+    # What stands above an earlier test may be needed there.
+    tests = [i for i, home in homes.items() if home < place and slots[home].role == "test"]
+    found = leading = False
+    for i in range(len(cells) - 1, max(tests, default=-1), -1):
+        if i in homes or _is_blank(cells[i], slot):
+            leading = False
+        elif cells[i].kind == "code" and (leading or _defines(cells[i], slot)):
+            homes[i], found, leading = place, True, True
+    return found
 
 
 def _added_cells(
@@ -149,7 +172,9 @@ def _answer(
             remarks.notes.append(f"Found {slot.name} in a neighbouring cell.")
     if not versions and not own:
         names = set().union(*(defined_names(step.cell.source) for step in before))
-        if not names & defined_names(slot.cell.source):
+        if names & defined_names(slot.cell.source):
+            versions = [Cell(kind, "")]  # The handout's `x = ...` would erase the answer.
+        else:
             remarks.flags.append(f"The answer cell {slot.name} is missing.")
     if kind != "code" and versions:
         versions = [Cell(kind, "\n\n".join(cell.source for cell in versions))]

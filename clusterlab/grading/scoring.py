@@ -70,7 +70,7 @@ def _remark_on(step: Step, outcome: Outcome, remarks: Remarks) -> list[str]:
         remarks.flags.append(f"{where} said 'ready' to the student, but not in a fresh run.")
     if not outcome.error:
         return []
-    raised = _plain(f"{where} raised {outcome.error}. {outcome.message}").strip()
+    raised = _plain(f"{where} raised {outcome.error}. {outcome.message}").rstrip(".") + "."
     if outcome.error in _DOUBTFUL_ERRORS or step.role == "given":
         remarks.flags.append(raised)
     elif step.cell.ran_well:

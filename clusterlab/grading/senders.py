@@ -17,7 +17,6 @@ class Sender:
     key: str
     students: list[Student]
     canvas_id: str = ""
-    late: bool | None = None
     entries: list[Entry] = field(default_factory=list)
 
     @property
@@ -54,7 +53,7 @@ class Senders:
                 return Sender(f"Moodle {match['user']}", self.by_name[letters(match["name"])])
             if part is file and (match := CANVAS.fullmatch(part)):
                 user = match["user"]
-                return Sender(f"Canvas {user}", self._on_canvas(match), user, bool(match["late"]))
+                return Sender(f"Canvas {user}", self._on_canvas(match), user)
         words = set(re.split(r"[\s_-]", plain_id(stem))) & self.by_id.keys()
         if len(words) == 1:  # As in hw1_007.ipynb.
             student = self.by_id[words.pop()]

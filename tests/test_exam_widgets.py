@@ -23,7 +23,7 @@ def answer(sheet, value):
 def test_only_the_first_readable_try_counts():
     card = cl.exam.card("membership")
     question = card.sheet.question
-    for typed, words in [("", "Type a number"), ("<b>0,5", "point as the decimal mark")]:
+    for typed, words in [("", "Type a number"), ("<b>0,5", "decimal point")]:
         answer(card.sheet, typed)
         card.check.click()
         assert words in card.sheet.verdict.value

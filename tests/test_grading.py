@@ -315,6 +315,13 @@ def test_another_assignments_zip_displaces_no_work(room, runs, tmp_path):
     assert brief(room.grade(source=wrong_zip), "score")["007"] == ("graded", "5.0")
 
 
+def test_an_older_canvas_zip_displaces_no_newer_work(room, runs, tmp_path):
+    room.hand_in("lee_7_950_quiz-1.ipynb", room.solved("7"))
+    room.grade()
+    older = zipped(tmp_path / "old.zip", {"lee_7_901_quiz.ipynb": as_bytes(room.blank("7"))})
+    assert brief(room.grade(source=older), "score")["7"] == ("graded", "5.0")
+
+
 def test_lateness_is_that_of_the_file_that_counts(room, runs):
     room.hand_in("lee_7_901_quiz.ipynb", room.blank("7"))
     room.hand_in("lee_LATE_7_950_quiz-1.ipynb", room.solved("7"))

@@ -25,6 +25,7 @@ def test_distances_agree_with_scipy(metric):
     [
         ([[1, 2, 3], [2, 2, 2], [3, 1, 0]], "correlation", "row 1, because it is constant"),
         (BLOBS, "correlation", "at least 3 columns"),
+        (BLOBS, BLOBS[:3], "rows of one table"),
         (BLOBS, "nearest", "Choose 'euclidean'"),
         ([[0, 0], [1, 2]], "cosine", "row 0 and row 1 is nan"),
         (BLOBS, "precomputed", "must be square"),

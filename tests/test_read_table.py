@@ -242,3 +242,10 @@ def test_a_csv_file_holds_no_formula_and_is_not_overwritten(tmp_path):
 def test_round_trip(tmp_path, name, suffix):
     cl.write_table(cl.load(name), tmp_path / f"out{suffix}")
     pd.testing.assert_frame_equal(cl.read_table(tmp_path / f"out{suffix}"), cl.load(name))
+
+
+@pytest.mark.parametrize("text", [True, False])
+def test_an_empty_line_in_a_roster_does_not_start_a_new_table(text):
+    roster = "id,name,group\n007,Jo,a\n\nAB12,Ann,b\n1234567,Bo,a\n"
+    frame = read(roster, text=text, index=False)
+    assert frame["name"].tolist() == ["Jo", "Ann", "Bo"]

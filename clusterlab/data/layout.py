@@ -31,7 +31,9 @@ def find_header(rows: Rows, numeric: list[int]) -> tuple[int, bool]:
     for line in top:
         cells = _at(rows[line], numeric)
         words = {cell for cell in cells if kind(cell) == "word"}
-        score = (len(words), line != top[0] and line - 1 not in rows)
+        # An empty line sets the header apart from notes, but may also lie among the data.
+        apart = line != top[0] and line - 1 not in rows and not (data_rows and usual > 2)
+        score = (len(words), apart)
         wide = 2 * sum(map(bool, rows[line])) >= usual
         if words and wide and score > most and not (most[0] and is_units(rows[line], numeric)):
             best, most = line, score

@@ -54,7 +54,8 @@ def read_table(
     reading["notes"] = notes = []
     if others := reading.pop("other_sheets", None):
         notes.append(f"Not read: the sheets {others}. Choose one with sheet=.")
-    unit_row = _trim(rows, header, footer, reading)
+    positions = [] if text is True else layout.number_columns(rows)
+    unit_row = _trim(rows, positions, header, footer, reading)
     columns, units, unnamed = _named_columns(rows, unit_row, reading)
     lines = list(rows)
 
@@ -98,9 +99,11 @@ def describe_reading(frame: pd.DataFrame) -> str:
     return "\n".join([f"{len(frame):,} rows × {frame.shape[1]} columns ({settings})", *notes])
 
 
-def _trim(rows: files.Rows, header: int | None, footer: int | None, reading: dict) -> list[str]:
+def _trim(
+    rows: files.Rows, numeric: list[int], header: int | None, footer: int | None, reading: dict
+) -> list[str]:
     """Leave in `rows` the header, if there is one, and the data. Return any row of units."""
-    numeric, notes = layout.number_columns(rows), reading["notes"]
+    notes = reading["notes"]
     if header is None:
         start, named = layout.find_header(rows, numeric)
     else:

@@ -59,7 +59,7 @@ class Exercise:
     def judge(self, answer: Any) -> Feedback:
         try:
             results = self._results(answer)
-            if _blank(answer) or all(map(_blank, results)):
+            if is_blank(answer) or all(map(is_blank, results)):
                 return self._untried(answer, results)
             if self._matches(results, self.answer):
                 return Feedback("correct", self.lesson)
@@ -74,7 +74,7 @@ class Exercise:
         return Feedback("untried", message)
 
     def _results(self, answer: Any) -> list[Any]:
-        if not self.cases or _blank(answer):
+        if not self.cases or is_blank(answer):
             return [answer]
         if not callable(answer):
             raise WrongFormError("Pass the function itself: its name, without brackets.")
@@ -115,9 +115,9 @@ class Exercise:
         return "That is not the answer." + " If you rounded, keep three digits." * rounds
 
 
-def _blank(answer: Any) -> bool:
+def is_blank(answer: Any) -> bool:
     if isinstance(answer, list | tuple):
-        return all(map(_blank, answer))
+        return all(map(is_blank, answer))
     return answer is None or answer is ... or (isinstance(answer, str) and not answer.strip(". "))
 
 

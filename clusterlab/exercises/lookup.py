@@ -18,6 +18,11 @@ from clusterlab.exercises.exercise import Exercise, Feedback
 from clusterlab.source import source_of
 
 
+class Help(Markdown):
+    def __repr__(self) -> str:
+        return str(self.data)
+
+
 def check(number: str, answer: Any = ...) -> Feedback:
     """Judge an answer. This never raises for a wrong or missing one."""
     feedback = find(str(number)).judge(answer)
@@ -27,15 +32,15 @@ def check(number: str, answer: Any = ...) -> Feedback:
     return replace(feedback, message=f"{feedback.message} {offer}")
 
 
-def hint(number: str) -> Markdown:
+def hint(number: str) -> Help:
     offer = f'Still stuck? `cl.solution("{number}")` shows a worked solution.'
-    return Markdown(f"**Hint.** {find(str(number)).hint}\n\n{offer}")
+    return Help(f"**Hint.** {find(str(number)).hint}\n\n{offer}")
 
 
-def solution(number: str) -> Markdown:
+def solution(number: str) -> Help:
     exercise = find(str(number))
     code = f"\n\n```python\n{source_of(exercise.answer)}\n```" if exercise.cases else ""
-    return Markdown(f"**Solution.** {exercise.solution}{code}")
+    return Help(f"**Solution.** {exercise.solution}{code}")
 
 
 @cache

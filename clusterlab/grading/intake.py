@@ -89,8 +89,13 @@ def _choose(sender: Sender, assignment: Assignment) -> Offer:
 
 
 def _age(entry: Entry) -> tuple:
-    match = CANVAS.fullmatch(entry.parts[-1])
-    return int(match["upload"] or 0) if match else 0, entry.time, len(entry.name)
+    return _upload_number(entry.name), entry.time, len(entry.name)
+
+
+def _upload_number(name: str) -> int:
+    """Canvas numbers its uploads in order of time. Other files get 0."""
+    match = CANVAS.fullmatch(name.rpartition("/")[2])
+    return int(match["upload"] or 0) if match else 0
 
 
 def _uploaded_as(entry: Entry) -> str:
@@ -129,7 +134,8 @@ def _keep(offer: Offer, student: Student, record: Record, assignment: Assignment
     course, name, sender = assignment.course, assignment.name, offer.sender
     timestamp = _timestamp(sender, student, name)
     mark = f"{offer.digest} {timestamp} {offer.entry.name}"
-    if offer.digest != record.file and mark in record.seen:
+    superseded = 0 < _upload_number(offer.entry.name) < _upload_number(record.origin)
+    if offer.digest != record.file and (superseded or mark in record.seen):
         print(f"Skipped {offer.entry.name!r}: a later version has replaced it.")
         return
     if offer.misplaced and record.file and not record.unreadable:  # As from the wrong zip.

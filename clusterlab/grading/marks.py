@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any, TypeAlias
 
 from clusterlab.exercises.answers import Same, WrongFormError, same_values
-from clusterlab.exercises.exercise import _blank
+from clusterlab.exercises.exercise import is_blank
 
 Mistakes: TypeAlias = Mapping[str, Any] | None  # Advice, and the answer that calls for it.
 
@@ -80,7 +80,9 @@ class Marks:
         try:
             with warnings.catch_warnings(action="ignore"):
                 answer = get()
-                fault = "No answer." if _blank(answer) else "" if same(answer, target) else "Wrong."
+                fault = (
+                    "No answer." if is_blank(answer) else "" if same(answer, target) else "Wrong."
+                )
                 if fault == "Wrong." and mistakes:
                     fitting = (advice for advice, wrong in mistakes.items() if same(answer, wrong))
                     fault += f" {next(fitting, '')}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterlab.errors import InputError
 from clusterlab.exercises.answers import WrongFormError, as_number, one_of, same_values
-from clusterlab.exercises.exercise import _blank
+from clusterlab.exercises.exercise import is_blank
 from clusterlab.grading.marks import ReadyMadeError, call_from_scratch
 
 READY = "ready to hand in"
@@ -65,7 +65,7 @@ def _problems(forms: dict[str, Any], variables: dict[str, Any]) -> list[str]:
     problems = []
     for name, form in forms.items():
         try:
-            if _blank(variables.get(name)):
+            if is_blank(variables.get(name)):
                 raise WrongFormError("No answer yet. Replace ... and run that cell.")
             _require_form(variables[name], form)
         except (WrongFormError, ReadyMadeError) as error:
@@ -98,6 +98,6 @@ def _try_out(function: Any, form: Function) -> Any:
         raise WrongFormError(
             f"On a small example your function raised {type(error).__name__}: {error}"
         ) from error
-    if _blank(result):
+    if is_blank(result):
         raise WrongFormError("No answer yet. Write the function's body, and end with return.")
     return result

@@ -39,6 +39,11 @@ def distances(X: Any, metric: Metric = "euclidean") -> Any:
 
 def as_input(X: Any, metric: Metric) -> Table:
     """Check X as distances if `metric` is "precomputed", and as data otherwise."""
+    if not (isinstance(metric, str) or callable(metric)):
+        raise InputError(
+            "metric must be a name, such as 'euclidean', or a function of two rows. "
+            "Distances are between the rows of one table: stack two with np.vstack."
+        )
     return as_distances(X) if metric == "precomputed" else as_table(X)
 
 

@@ -73,7 +73,7 @@ def run_all(page, notebook):
         arg=notebook,
     )
     command(page, "notebook:run-all-cells")
-    return page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Notebook")
+    return _current_tab(page).locator(".jp-Notebook")
 
 
 def show_explorer(page, call):
@@ -88,10 +88,14 @@ def show_explorer(page, call):
         }""",
         call,
     )
-    cell = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell.jp-mod-active")
+    cell = _current_tab(page).locator(".jp-CodeCell.jp-mod-active")
     widget = cell.locator(".widget-vbox").first
     expect(widget).to_be_visible(timeout=PATIENCE_MS)
     return widget
+
+
+def _current_tab(page):
+    return page.locator(f'[id="{page.evaluate("jupyterapp.shell.currentWidget.id")}"]')
 
 
 def _decline_news(settings):

@@ -78,11 +78,13 @@ def as_table(X: Any, *, square_ok: bool = False) -> Table:
     values = table.values
     if values.size == 0:
         raise InputError(f"The data are empty ({len(values)} rows). Pass at least one number.")
-    largest = max(values.max(), -values.min())
-    if not largest <= LARGEST_VALUE:  # NaN fails this comparison too.
-        raise _bad_number(table)
-    if 0 < largest < SMALLEST_SCALE:
-        raise InputError(f"All values are below {SMALLEST_SCALE:g}. Use a smaller unit.")
+    # One sum of squares clears nearly every small table. NaN fails each of these comparisons.
+    if values.size > 5000 or not SMALLEST_SCALE < np.vdot(values, values) < LARGEST_VALUE:
+        largest = max(values.max(), -values.min())
+        if not largest <= LARGEST_VALUE:
+            raise _bad_number(table)
+        if 0 < largest < SMALLEST_SCALE:
+            raise InputError(f"All values are below {SMALLEST_SCALE:g}. Use a smaller unit.")
     if not square_ok and looks_like_distances(values):
         raise InputError(
             "This looks like a table of distances (square, symmetric, zeros on the diagonal), "

@@ -143,8 +143,15 @@ def fill_distances(point: np.ndarray, columns: np.ndarray, formula: int, out: np
     """Distances from a point to the first len(out) points, whose coordinates lie in rows."""
     for first in range(0, len(out), 1024):  # Pieces that stay in the fastest cache.
         piece = out[first : first + 1024]
-        piece[:] = 0.0
-        for j in range(len(point)):
+        paired = 0 if formula == MANHATTAN else len(point) // 2 * 2
+        if not paired:
+            piece[:] = 0.0
+        for j in range(0, paired, 2):  # Two coordinates at a time halve the passes.
+            x, xs = point[j], columns[j, first : first + 1024]
+            y, ys = point[j + 1], columns[j + 1, first : first + 1024]
+            for i in range(len(piece)):
+                piece[i] = (piece[i] if j else 0.0) + (xs[i] - x) ** 2 + (ys[i] - y) ** 2
+        for j in range(paired, len(point)):
             x, column = point[j], columns[j, first : first + 1024]
             if formula == MANHATTAN:
                 for i in range(len(piece)):

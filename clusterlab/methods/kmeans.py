@@ -122,7 +122,7 @@ class KMeans(CenterFit):
     @property
     def within_ss(self) -> float:
         """The sum of squared distances from each row to its cluster's mean."""
-        return float(self.objectives.min())
+        return float(self.objectives[self.objectives.argmin()])
 
     def predict(self, X: Any) -> np.ndarray:
         """The nearest centre of each new row."""
@@ -178,7 +178,14 @@ def best_run(
     if best.action != "stop":
         warn(f"Rows were still changing cluster after {max_iter} rounds. Raise max_iter.")
     labels, order = number_by_first_row(best.labels, k)
-    return labels, best.centers[order], objectives, iterations, best.action == "stop", table.names
+    return (
+        labels,
+        best.centers.take(order, 0),
+        objectives,
+        iterations,
+        best.action == "stop",
+        table.names,
+    )
 
 
 def default_restarts(n: int, k: int) -> int:

@@ -137,18 +137,20 @@ def _recount(
     means: np.ndarray,
 ) -> int:
     """Move the rows that changed cluster between the sums; give the first empty cluster or -1."""
-    for first in range(0, len(X), 16):
-        last = min(first + 16, len(X))
-        differences = 0 if len(old) and last == first + 16 else 1
-        if not differences:  # Late rounds change few rows, so test sixteen at a time.
-            for b in range(16):
-                differences |= old[np.uint64(first + b)] ^ new[np.uint64(first + b)]
-        for i in range(first, last if differences else first):
-            if not len(old):
-                _add(sums, sizes, new[i], X, i, 1)
-            elif old[i] != new[i]:
-                _add(sums, sizes, new[i], X, i, 1)
-                _add(sums, sizes, old[i], X, i, -1)
+    for i in range(0 if len(old) else len(X)):
+        _add(sums, sizes, new[i], X, i, 1)
+    changed = np.empty(_BLOCK, np.uint32)
+    for first in range(0, len(old), _BLOCK):
+        before, after = old[first : first + _BLOCK], new[first : first + _BLOCK]
+        differences, count = 0, 0
+        for b in range(len(before)):  # Late rounds change few rows, so test a block at a time.
+            differences |= before[b] ^ after[b]
+        for b in range(len(before) if differences else 0):  # No branch to mispredict.
+            changed[np.uint64(count)] = b
+            count += before[b] != after[b]
+        for b in changed[:count]:
+            _add(sums, sizes, after[b], X, first + b, 1)
+            _add(sums, sizes, before[b], X, first + b, -1)
     empty = -1
     for c in range(len(means) - 1, -1, -1):
         empty = c if sizes[c] == 0 else empty

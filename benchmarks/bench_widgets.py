@@ -70,6 +70,7 @@ def with_interact(explorer: Explorer) -> ipw.Widget:
         figure = plt.figure(figsize=size, dpi=dpi, layout="none")
         axes = [figure.add_axes(ax.get_position(original=True)) for ax in explorer.axes]
         print(explorer.draw(axes, **explorer.values | {name: value}))
+        vars(figure).pop("_ipython_display_", None)  # Matplotlib's own display, not the course's.
         plt.show()
 
     return ipw.interactive(draw, value=slider)

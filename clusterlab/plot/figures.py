@@ -4,12 +4,14 @@ import base64
 import gc
 import html
 import io
+import os
 from functools import partial
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -59,7 +61,7 @@ def alt_text(figure: Figure) -> str:
 
 def palette_png(rgba: Any, quick: bool = False) -> bytes:
     """A PNG of 256 colours: a third of the size of a full one, and quicker to write."""
-    rgba = np.asarray(rgba.convert("RGBA") if isinstance(rgba, Image.Image) else rgba)
+    rgba = np.asarray(rgba)
     pixels = rgba.view(np.uint32).ravel()
     # A plot is mostly long runs of one colour, so only the first pixel of each run is reduced.
     starts = np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]
@@ -78,6 +80,20 @@ def palette_png(rgba: Any, quick: bool = False) -> bytes:
     return file.getvalue()
 
 
+def figure_png(figure: Figure) -> bytes:
+    """A whole figure, trimmed to its content and drawn at `SHARPNESS` times its shown size."""
+    gc.collect()  # Closed figures hold megabytes of pixels in cycles, and Binder has few to spare.
+    own, canvas = figure.canvas, FigureCanvasAgg(figure)
+    options: Any = {
+        "dpi": PIXELS_PER_INCH * SHARPNESS,
+        "bbox_inches": "tight",
+        "facecolor": "white",
+    }
+    canvas.print_figure(os.devnull, format="rgba", **options)
+    figure.set_canvas(own)
+    return palette_png(canvas.buffer_rgba())
+
+
 def picture_bundle(png: bytes, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """Jupyter's data and metadata for a picture drawn at `SHARPNESS` times its shown size."""
     width = Image.open(io.BytesIO(png)).width // SHARPNESS
@@ -92,12 +108,7 @@ def _show_by_us(figure: Any) -> None:
 def _display(figure: Figure) -> None:
     from IPython.display import display
 
-    gc.collect()  # Closed figures hold megabytes of pixels in cycles, and Binder has few to spare.
-    file = io.BytesIO()
-    dpi = PIXELS_PER_INCH * SHARPNESS
-    figure.savefig(file, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
-    png = palette_png(np.asarray(Image.open(file)))
-    data, metadata = picture_bundle(png, alt_text(figure))
+    data, metadata = picture_bundle(figure_png(figure), alt_text(figure))
     display(data, metadata=metadata, raw=True)
     if finding := str(figure.get_label()):
         # JupyterLab drops the alt text of an output, so screen readers get it as a caption.

@@ -1,7 +1,5 @@
 """A comparison as HTML with its pictures inside, for a file and for the workbench."""
 
-import base64
-import io
 import os
 from collections.abc import Callable, Iterable
 from html import escape
@@ -11,7 +9,6 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
 
 from clusterlab.data.reader import describe_reading
 from clusterlab.data.writer import write_file
@@ -20,8 +17,8 @@ from clusterlab.methods.agreement import cross_table
 from clusterlab.methods.comparison import Comparison
 from clusterlab.methods.preparing import Prepared
 from clusterlab.plot import comparisons
-from clusterlab.plot.figures import palette_png
-from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS, THEME
+from clusterlab.plot.figures import figure_png, picture_bundle
+from clusterlab.plot.theme import THEME
 
 _STYLE = """<style>
 .clusterlab { line-height: 1.5; max-width: 864px; overflow-x: auto }
@@ -143,16 +140,12 @@ def _table(frame: pd.DataFrame, form: str, other_forms: dict[int, str] | None = 
 
 
 def _picture(draw: Callable[[Figure], Any], caption: str) -> str:
-    file = io.BytesIO()
     with mpl.rc_context(THEME):
         figure = Figure()
         draw(figure)
-        figure.savefig(
-            file, format="png", dpi=PIXELS_PER_INCH * SHARPNESS, pil_kwargs={"compress_level": 0}
-        )
-    image, caption = Image.open(file), escape(caption)
-    data = base64.b64encode(palette_png(image)).decode()
+        data, metadata = picture_bundle(figure_png(figure), caption)
+    width, caption = metadata["image/png"]["width"], escape(caption)
     return (
-        f'<img src="data:image/png;base64,{data}" width="{image.width // SHARPNESS}" '
+        f'<img src="data:image/png;base64,{data["image/png"]}" width="{width}" '
         f'alt="{caption}"><p><i>{caption}</i></p>'
     )

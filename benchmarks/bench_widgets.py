@@ -54,6 +54,7 @@ def timed_slider(explorer: Explorer) -> tuple[str, ipw.Widget]:
         explorer.position.value = 0
     else:
         sliders = {n: c for n, c in explorer.controls.items() if isinstance(c, ipw.SelectionSlider)}
+        sliders.pop("rank", None)  # Neighbouring runs often give the very same picture.
         name = max(sliders, key=lambda one: len(sliders[one].options))
         sliders[name].index = 0
     explorer.frames.clear()

@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -82,7 +82,7 @@ def palette_png(rgba: Any, quick: bool = False) -> bytes:
 
 def figure_png(figure: Figure) -> bytes:
     """A whole figure, trimmed to its content and drawn at `SHARPNESS` times its shown size."""
-    gc.collect()  # Closed figures hold megabytes of pixels in cycles, and Binder has few to spare.
+    gc.collect()  # Closed figures linger in cycles, and Binder has little memory to spare.
     own, canvas = figure.canvas, FigureCanvasAgg(figure)
     options: Any = {
         "dpi": PIXELS_PER_INCH * SHARPNESS,
@@ -91,7 +91,10 @@ def figure_png(figure: Figure) -> bytes:
     }
     canvas.print_figure(os.devnull, format="rgba", **options)
     figure.set_canvas(own)
-    return palette_png(canvas.buffer_rgba())
+    png = palette_png(canvas.buffer_rgba())
+    # The figure's texts hold on to the renderer, so shrink it to free its megabytes now.
+    RendererAgg.__init__(canvas.renderer, 1, 1, options["dpi"])
+    return png
 
 
 def picture_bundle(png: bytes, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -82,6 +82,7 @@ def test_leaves_are_named_while_there_is_room():
 
 
 def test_seaborn_accepts_the_matrix():
+    cl.plot.use_theme()
     states = cl.standardize(cl.load("usarrests"))
     tree = cl.hierarchical(states, "ward")
     grid = sns.clustermap(states, row_linkage=tree.matrix, col_cluster=False)

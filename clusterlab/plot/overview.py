@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,7 +22,6 @@ MOST_PAIR_COLUMNS = 12
 
 def pairs(X: Any, labels: Any = None) -> np.ndarray:
     """Seaborn's pair plot of every two columns, in a figure of its own. Gives the grid of axes."""
-    import matplotlib.pyplot as plt
     import seaborn as sns
 
     table = as_table(X)
@@ -48,12 +46,7 @@ def pairs(X: Any, labels: Any = None) -> np.ndarray:
             "diag_kws": {"element": "step", "bins": 20},
         }
         frame["group"] = np.array(order)[codes]
-    plt.close(
-        plt.figure()
-    )  # If Jupyter's backend first loaded below, its settings would be undone.
-    with mpl.rc_context({"figure.constrained_layout.use": False}):  # Seaborn has its own layout.
-        height = min(2.4, 7.6 / p)
-        grid = sns.pairplot(frame, corner=True, diag_kind="hist", height=height, **options)
+    grid = sns.pairplot(frame, corner=True, diag_kind="hist", height=min(2.4, 7.6 / p), **options)
     for j in range(p):
         label = plain(table.axis_label(j)).replace(" (", "\n(")
         grid.axes[-1, j].set_xlabel(label)

@@ -141,7 +141,7 @@ def _table(frame: pd.DataFrame, form: str, other_forms: dict[int, str] | None = 
 
 def _picture(draw: Callable[[Figure], Any], caption: str) -> str:
     with mpl.rc_context(THEME):
-        figure = Figure()
+        figure = Figure(layout="constrained")
         draw(figure)
         data, metadata = picture_bundle(figure_png(figure), caption)
     width, caption = metadata["image/png"]["width"], escape(caption)

@@ -39,7 +39,6 @@ THEME: Any = {
     "savefig.facecolor": "white",
     "axes.facecolor": "white",
     "figure.figsize": (5.6, 3.9),
-    "figure.constrained_layout.use": True,
     "font.family": ["sans-serif", JAPANESE_FONT],
     "font.size": 9.5,
     "text.color": INK,

@@ -24,19 +24,20 @@ NOT_EXPLORERS = {"workbench"}
 MOST_PRESSES = 12
 SETUP = """
 import ipywidgets, numpy as np, clusterlab as cl
-from benchmarks.bench_widgets import timed_slider, with_interact
+from benchmarks.bench_widgets import on_demand, timed_slider, with_interact
 from benchmarks.timing import blobs
 cl.plot.use_theme()
 """
 # The clock starts at the key press, and stops when the browser has decoded the new picture.
 ARM = """widget => {
-    const before = widget.querySelector("img").src;
+    const top = () => [...widget.querySelectorAll("img")].at(-1);
+    const before = new Set([top().src, widget.querySelector("img").src]);
     let began;
     addEventListener("keydown", () => { began = performance.now() }, {once: true, capture: true});
     window.elapsed = new Promise(resolve => {
         const watcher = new MutationObserver(async () => {
-            const picture = widget.querySelector("img");
-            if (!picture || !picture.src || picture.src === before) return;
+            const picture = top();
+            if (!picture || !picture.src || before.has(picture.src)) return;
             watcher.disconnect();
             await picture.decode();
             resolve((performance.now() - began) / 1000);
@@ -62,6 +63,13 @@ def timed_slider(explorer: Explorer) -> tuple[str, ipw.Widget]:
     return name, explorer.controls[name].add_class("timed")
 
 
+def on_demand(explorer: Explorer) -> Explorer:
+    """Nothing is drawn ahead, as after a long jump of a slider or a choice in a menu."""
+    explorer._slider_to_follow = lambda moved: None
+    timed_slider(explorer)
+    return explorer
+
+
 def with_interact(explorer: Explorer) -> ipw.Widget:
     name, slider = timed_slider(explorer)
     slider.unobserve(explorer.refresh, "value")
@@ -77,15 +85,16 @@ def with_interact(explorer: Explorer) -> ipw.Widget:
     return ipw.interactive(draw, value=slider)
 
 
-def press_times(widget: Locator, key: str, presses: int) -> list[float]:
-    widget.locator("img").wait_for()
+def press_time(widget: Locator, key: str, rng: np.random.Generator) -> float:
+    """The median over presses, at random moments of the screen's refresh cycle."""
+    widget.locator("img").first.wait_for()
     handle, times = widget.locator(".timed .noUi-handle"), []
-    for _ in range(presses):
-        widget.page.wait_for_timeout(250)
+    for _ in range(min(MOST_PRESSES, int(float(handle.get_attribute("aria-valuemax") or 0)))):
+        widget.page.wait_for_timeout(rng.uniform(250, 300))
         widget.evaluate(ARM)
         handle.press(key)
         times.append(widget.page.evaluate("window.elapsed"))
-    return [time for time in times if time is not None]
+    return float(np.median([time for time in times if time is not None]))
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -96,17 +105,17 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     setup = f"import sys; sys.path.insert(0, {str(Path(__file__).parent.parent)!r}){SETUP}"
     with tempfile.TemporaryDirectory() as folder, jupyterlab(folder) as page:
         for number, (name, call) in enumerate(calls.items()):
-            cells = [setup, f"ours = {call}\ntimed_slider(ours)\nours", f"with_interact({call})"]
+            cells = [setup, f"ours = {call}\ntimed_slider(ours)\nours"]
+            cells += [f"on_demand({call})", f"with_interact({call})"]
             notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
             notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
             nbformat.write(notebook, Path(folder, f"{number}.ipynb"))
             run_all(page, f"{number}.ipynb")
             widget = show_explorer(page, "ours = ")
-            last = widget.locator(".timed .noUi-handle").get_attribute("aria-valuemax")
-            presses = min(MOST_PRESSES, int(float(last or 0)))
-            new, seen = (press_times(widget, key, presses) for key in ("ArrowRight", "ArrowLeft"))
-            widget = show_explorer(page, "with_interact(")
-            peer = float(np.median(press_times(widget, "ArrowRight", presses)))
+            new, seen = (press_time(widget, key, rng) for key in ("ArrowRight", "ArrowLeft"))
+            cold = press_time(show_explorer(page, "on_demand("), "ArrowRight", rng)
+            peer = press_time(show_explorer(page, "with_interact("), "ArrowRight", rng)
             page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-            yield Row(f"{name}: new frame", "interact", float(np.median(new)), peer, 3, True)
-            yield Row(f"{name}: revisited", "interact", float(np.median(seen)), peer, 5, True)
+            yield Row(f"{name}: new frame", "interact", new, peer, 3, True)
+            yield Row(f"{name}: new frame, on demand", "interact", cold, peer, 3, True)
+            yield Row(f"{name}: revisited", "interact", seen, peer, 5, True)

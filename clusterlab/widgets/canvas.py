@@ -34,7 +34,8 @@ class Canvas:
         rows: int = 1,
         margins: tuple[float, float, float, float] = MARGINS,
     ) -> None:
-        size = np.array([sum(widths), height * rows])
+        # Whole screen pixels: the browser would resample, and so blur, any other size.
+        size = np.ceil(np.array([sum(widths), height * rows]) * PIXELS_PER_INCH) / PIXELS_PER_INCH
         with mpl.rc_context(THEME):
             self.figure = Figure(tuple(size), dpi=PIXELS_PER_INCH * SHARPNESS)
             self.figure.set_layout_engine("none")

@@ -58,7 +58,7 @@ class Player(Explorer):
         self.frames.clear()
         self.refresh()
 
-    def _frame(self) -> Frame:
+    def _current_frame(self) -> Frame:
         settings = {name: control.value for name, control in self.settings.items()}
         if (wanted := (self.seed, *settings.values())) != self._loaded:
             self._loaded, self.play.playing = None, False
@@ -69,7 +69,10 @@ class Player(Explorer):
             self._loaded = wanted
         self.back.disabled = self.position.value == 0
         self.forward.disabled = self.position.value == self.position.max
-        return super()._frame()
+        return super()._current_frame()
+
+    def _slider_to_follow(self, moved: Any) -> str:
+        return "step"
 
     def _draw_current(self, axes: list[Any], step: int, **settings: Any) -> str:
         caption = self._draw_step(axes, self.steps, step, **settings)

@@ -15,7 +15,7 @@ from PIL import Image
 import clusterlab as cl
 from clusterlab.cli import main
 from clusterlab.exam.moodle import moodle_xml
-from clusterlab.exam.printing import paper_html
+from clusterlab.exam.printing import key_html, paper_html
 from tests.lab import browser_page
 
 
@@ -40,6 +40,13 @@ def test_each_key_belongs_to_its_paper(tmp_path):
             assert str(question.seed) not in paper
         assert not re.search(r"987654321|answer is|<script|<!--|http|(src|href)=\"(?!data:)", paper)
     assert files["papers/paper-1.html"] != files["papers/paper-2.html"]
+
+
+def test_a_key_gives_a_tolerance_only_where_rounding_matters():
+    whole, decimal = (cl.exam.question(kind) for kind in ("effective_draws", "update_a_weight"))
+    assert ">exactly</td>" in key_html([whole], "Exam", 1, 0)
+    assert "±" not in key_html([whole], "Exam", 1, 0)
+    assert ">± 0.006</td>" in key_html([decimal], "Exam", 1, 0)
 
 
 def test_a_paper_does_not_depend_on_its_answers():

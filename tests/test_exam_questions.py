@@ -311,3 +311,11 @@ def test_seeds_and_bad_arguments():
     for kind, rng, words in [("BIC", 0, "kind must be"), ("bic", -1, "rng"), ("bic", 0.5, "rng")]:
         with pytest.raises(cl.InputError, match=words):
             cl.exam.question(kind, rng)
+
+
+def test_only_the_right_summary_passes_both_checks():
+    for question in sweep("read_the_summary"):
+        for letter, option in zip("abcd", question.options, strict=True):
+            rhat, ess = re.fullmatch(r"R-hat (\S+) and ESS (\S+)", option).groups()
+            passes = float(rhat) <= 1.01 and int(ess.replace(",", "")) >= 400
+            assert passes == (letter == question.answer)

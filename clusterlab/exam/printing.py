@@ -55,7 +55,9 @@ def key_html(questions: list[Question], title: str, version: int, seed: int) -> 
 
 
 def _accepted(question: Question) -> str:
-    return "" if question.options else f"± {show(question.tolerance)}"
+    if question.options:
+        return ""
+    return "exactly" if question.answer.is_integer() else f"± {show(question.tolerance)}"
 
 
 def _page(title: str, body: str) -> str:

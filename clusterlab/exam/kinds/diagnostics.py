@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clusterlab.exam.dice import Dice
-from clusterlab.exam.markup import paragraphs, show, table
+from clusterlab.exam.markup import paragraphs, show
 from clusterlab.exam.questions import Picture, Question, choice, numeric
 from clusterlab.methods.chain_summary import FEWEST_EFFECTIVE, LARGEST_RHAT
 from clusterlab.methods.diagnostics import autocorrelation, rhat
@@ -37,10 +37,10 @@ def cure_the_chain(dice: Dice) -> Question:
 
 
 def read_the_summary(dice: Dice) -> Question:
-    def row(agree: bool, enough: bool) -> list[str]:
+    def row(agree: bool, enough: bool) -> str:
         thousandths = dice.integer(0, 6) if agree else dice.integer(30, 90)
         size = dice.integer(60, 300) if enough else dice.integer(8, 30)
-        return [f"1.{thousandths:03}", f"{10 * size:,}"]
+        return f"R-hat 1.{thousandths:03} and ESS {10 * size:,}"
 
     apart, few = f"Its R-hat is above {LARGEST_RHAT}", f"its ESS is below {FEWEST_EFFECTIVE}"
     cases = dice.shuffled(
@@ -51,20 +51,17 @@ def read_the_summary(dice: Dice) -> Question:
             (row(False, False), f"{apart}, and {few}."),
         ]
     )
-    runs = {f"run {i}": case for i, case in enumerate(cases, 1)}
-    good = next(name for name, (_, fault) in runs.items() if not fault)
     return choice(
         dice,
-        paragraphs(
-            "Imagine four runs of a sampler, each with four chains, and these diagnostics.",
-            table(["", "R-hat", "ESS"], ([name, *cells] for name, (cells, _) in runs.items())),
-            "<b>Which run passes both of the usual checks?</b>",
-        ),
-        good,
-        [(name, fault) for name, (_, fault) in runs.items() if fault],
+        "Imagine four runs of a sampler, each with four chains. The options give their "
+        "diagnostics. <b>Which run passes both of the usual checks?</b>",
+        next(run for run, fault in cases if not fault),
+        [(run, fault) for run, fault in cases if fault],
         "R-hat asks whether the chains agree. ESS asks how much information they hold.",
-        f"We want R-hat of at most {LARGEST_RHAT} and ESS of at least {FEWEST_EFFECTIVE}. "
-        "Only {} has both: {} and {}.".format(good, *runs[good][0]),
+        paragraphs(
+            f"We want R-hat of at most {LARGEST_RHAT} and ESS of at least {FEWEST_EFFECTIVE}.",
+            *(f"<i>{run}.</i> {fault or 'This run passes both.'}" for run, fault in cases),
+        ),
     )
 
 

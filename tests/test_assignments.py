@@ -107,6 +107,49 @@ def test_another_students_numbers_do_not_pass(name):
     assert np.sum(earned, axis=0).max() <= 0.6 * sum(possible)
 
 
+def marks_after_edit(name, question, old, new):
+    """Mark the model answer to one question, with a piece of its code replaced."""
+    test, variables = work(name, VARIANTS[0])[question]
+    answer = next(one for one in cells(name) if role(one).get("grade_id") == f"{question}_answer")
+    assert old in answer.source
+    run(answer.source.replace(old, new), variables := dict(variables))
+    return run(test, variables)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "old", "new", "advice"),
+    [
+        ("hw1", "task1", ", weights=w", "", "must be a weighted mean"),
+        ("hw1", "task1", "total +=", "total =", "only the last cluster"),
+        ("hw1", "task2", ", weights=weights[labels == k]", "", "not the plain mean"),
+        ("hw1", "task2", "np.array_equal(nearest, labels)", "labels is not None", "one round"),
+        ("hw1", "task3", "len(rows) * ", "", "by its size"),
+        ("hw1", "task4", "cl.standardize(beetles)", "beetles", "Standardise them first"),
+        ("hw1", "task4", "beetles.groupby", "scaled.groupby", "in standard deviations"),
+        ("hw1", "task5", "new_centers[side]", "first_centers[side]", "not from the old ones"),
+        ("hw1", "task6", "next(k for", "next(k + 1 for", "One too many"),
+        ("hw5", "task3", "np.diag(links.sum(axis=1) == 0)", "~links.any(1)[:, None]", "would jump"),
+        ("hw6", "task2", "append(current)", "append(proposal)", "not the proposal"),
+        ("hw6", "task3", "a = 1 + ", "a = ", "always 0"),
+    ],
+)
+def test_a_typical_mistake_is_named(name, question, old, new, advice):
+    marks = marks_after_edit(name, question, old, new)
+    assert float(marks) < points(name)[question]
+    assert advice in " ".join(marks.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("hw1", "widths.idxmax(), widths.max()", "2, widths[2]"),
+        ("hw2", "natural_k(by_shape.heights)", "natural_k(by_shape.heights) + 1"),
+    ],
+)
+def test_a_wrong_k_costs_only_its_own_point(name, old, new):
+    assert float(marks_after_edit(name, "task4", old, new)) == points(name)["task4"] - 1
+
+
 @each_assignment
 def test_the_handout_leaks_nothing(name, tmp_path):
     course.copy_course(tmp_path)
@@ -147,6 +190,7 @@ def test_the_assignment_has_each_kind_of_task(name):
     code = "\n".join(cell.source for cell in cells(name) if cell.cell_type == "code")
     assert f'Homework("{name}", STUDENT_ID, salt="practice")' in code
     assert "forbid=" in code
+    assert all(re.search("mistakes|advice", cell.source) for cell in cells(name) if is_test(cell))
     assert any(role(cell).get("grade") and cell.cell_type == "markdown" for cell in cells(name))
     assert not any(cell.get("outputs") for cell in cells(name))
 

@@ -2,8 +2,11 @@
 
 import ast
 import re
+import subprocess
+import sys
 import tomllib
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 
@@ -12,7 +15,7 @@ from tests.support import ROOT
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    {"errors", "course", "progress", "source"},
+    {"errors", "course", "loading", "progress", "source"},
     {"data"},
     {"methods"},
     {"plot"},
@@ -81,3 +84,17 @@ def test_links_in_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_loading_a_name_leaves_the_garbage_collector_as_it_was(collecting):
+    script = f"""
+import gc, weakref, clusterlab as cl
+gc.enable() if {collecting} else gc.disable()
+class Node: pass
+node = Node(); node.next = node; garbage = weakref.ref(node); del node
+cl.InputError
+gc.collect()
+assert (gc.isenabled(), garbage(), hasattr(cl, "no_such_name")) == ({collecting}, None, False)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,6 +1,5 @@
 """Results drawn on Matplotlib axes, in one theme."""
 
-import lazy_loader
+from clusterlab.loading import public_names
 
-# The public names are listed in __init__.pyi. Each module loads on first use.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = public_names(__name__, __file__)

@@ -6,6 +6,7 @@ import html
 import io
 import os
 from functools import partial
+from itertools import count
 from typing import Any
 
 import matplotlib as mpl
@@ -16,6 +17,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from clusterlab.plot.theme import PIXELS_PER_INCH, SHARPNESS
+
+_pictures_made = count(1)
 
 
 def panels(
@@ -82,7 +85,10 @@ def palette_png(rgba: Any, quick: bool = False) -> bytes:
 
 def figure_png(figure: Figure) -> bytes:
     """A whole figure, trimmed to its content and drawn at `SHARPNESS` times its shown size."""
-    gc.collect()  # Closed figures linger in cycles, and Binder has little memory to spare.
+    # Closed figures linger in cycles, and Binder has little memory to spare; but a search for
+    # them takes longer than a picture does.
+    if next(_pictures_made) % 4 == 0:
+        gc.collect()
     own, canvas = figure.canvas, FigureCanvasAgg(figure)
     options: Any = {
         "dpi": PIXELS_PER_INCH * SHARPNESS,

@@ -20,11 +20,14 @@ SHAPES = [
     (5_000, 4, 5, "VVV"),
     (5_000, 4, 5, "EEE"),
     (5_000, 10, 5, "VVI"),
+    (5_000, 10, 5, "VII"),
+    (5_000, 50, 10, "VVI"),
     (5_000, 30, 4, "VVV"),
     (100_000, 2, 4, "VVV"),
     (100_000, 10, 5, "VVV"),
+    (100_000, 30, 5, "VVI"),
 ]
-PEER_MODELS = {"V": "full", "VVV": "full", "EEE": "tied", "VVI": "diag"}
+PEER_MODELS = {"V": "full", "VVV": "full", "EEE": "tied", "VVI": "diag", "VII": "spherical"}
 
 # R times itself, so its start-up and the reading of the data do not count.
 MCLUST = """
@@ -51,6 +54,7 @@ def em_row(X: np.ndarray, k: int, model: str) -> Row:
     first = next(cl.mixture_steps(X, k, model, labels)).components
     inverses = np.linalg.inv(first.covariances)
     precisions = {"full": inverses, "tied": inverses[0], "diag": inverses.diagonal(0, 1, 2)}
+    precisions["spherical"] = inverses[:, 0, 0]
     start = {"weights_init": first.weights, "means_init": first.means}
     start["precisions_init"] = precisions[kind]
 

@@ -1,11 +1,12 @@
 """One mixture: agreement with mclust, scikit-learn and SciPy, and properties of any fit."""
 
+import statistics
 from itertools import islice
 
 import numpy as np
 import pytest
 from scipy.special import logsumexp
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 from sklearn.mixture import GaussianMixture
 
 import clusterlab as cl
@@ -110,10 +111,28 @@ def test_a_columns_unit_does_not_matter_where_the_model_ignores_it(model):
     assert (rescaled.labels == fit.labels).all()
 
 
-@pytest.mark.parametrize("model", ["EII", "EEE", "VEV", "VVV"])
+@pytest.mark.parametrize("model", ["EII", "VII", "VVI", "EEE", "VEV", "VVV"])
 def test_groups_very_far_apart_lose_no_accuracy(model):
     far = cl.mixture(BLOBS + 1e5 * np.eye(3)[GROUPS, :2], 3, model)
     assert far.loglik == pytest.approx(cl.mixture(BLOBS, 3, model).loglik, abs=0.01)
+
+
+@pytest.mark.parametrize("p", [1, 3, 4, 9])
+@pytest.mark.parametrize("apart", [0, 1e8])
+@pytest.mark.parametrize("stray", [0, 300])
+def test_a_diagonal_step_is_accurate_for_distant_groups_and_a_stray_first_row(p, apart, stray):
+    X, labels = stretched_groups(p, n=7001)
+    X += 1e6 + apart * labels[:, None]
+    X[0] += stray
+    step, groups = next(cl.mixture_steps(X, 3, "VVI", labels)), [X[k::3] for k in range(3)]
+    weights, means, covariances, _ = step.components
+    variances = covariances.diagonal(0, 1, 2)
+    expected = [[statistics.mean(x) for x in rows.T] for rows in groups]  # These are exact.
+    np.testing.assert_allclose(means, expected, rtol=5e-16)
+    expected = [[statistics.pvariance(x) for x in rows.T.tolist()] for rows in groups]
+    np.testing.assert_allclose(variances, expected, rtol=3e-14)
+    joint = np.log(weights) + norm.logpdf(X[:, None], means, np.sqrt(variances)).sum(axis=2)
+    assert step.loglik == pytest.approx(logsumexp(joint, axis=1).sum(), rel=1e-13)
 
 
 def test_density_membership_and_prediction_match_scipy():

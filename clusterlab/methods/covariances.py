@@ -60,11 +60,15 @@ def fit_covariances(
         return scatter / sizes[:, None, None], None
     if model in ("E", "EEE"):
         return np.repeat(scatter.sum(axis=0, keepdims=True) / sizes.sum(), len(sizes), 0), None
-    first = axes is None
-    axes = np.zeros(scatter.shape) if axes is None else axes.copy()
-    volume, shape, orientation = LETTERS[model]
-    covariances = _compose(volume, shape, orientation, sizes, scatter, axes, first)
-    return covariances, None if orientation == IDENTITY else axes
+    (volume, shape, orientation), first = LETTERS[model], axes is None
+    covariances = np.zeros(scatter.shape)
+    if orientation == IDENTITY:  # Nothing is turned, so any array can stand in for the axes.
+        _compose(volume, shape, orientation, sizes, scatter, scatter, first, covariances)
+        return covariances, None
+    axes = np.tile(np.eye(scatter.shape[1]), (len(sizes), 1, 1)) if axes is None else axes.copy()
+    turned = axes @ scatter @ axes.mT
+    _compose(volume, shape, orientation, sizes, turned, axes, first, covariances)
+    return covariances, axes
 
 
 @kernel
@@ -73,29 +77,25 @@ def _compose(
     shape: int,
     orientation: int,
     sizes: np.ndarray,
-    scatter: np.ndarray,
+    turned: np.ndarray,
     axes: np.ndarray,
     first: bool,
-) -> np.ndarray:
-    """Alternate between the three parts. The rows of `axes[k]` are turned in place."""
-    K, p, _ = scatter.shape
-    for k in range(K if first else 0):
+    covariances: np.ndarray,
+) -> None:
+    """Alternate between the three parts. `turned[k]` is the scatter along the rows of `axes[k]`."""
+    K, p, _ = turned.shape
+    volumes, shapes, variances = np.empty(K), np.empty((K, p)), np.empty((K, p))
+    for k in range(K):
+        volumes[k] = 1.0
         for j in range(p):
-            axes[k, j, j] = 1.0
-    turned = scatter if orientation == IDENTITY else _sandwich(axes, scatter)
-    volumes, shapes, variances = np.ones(K), np.ones((K, p)), np.empty((K, p))
+            shapes[k, j], variances[k, j] = 1.0, p - j
     sharing = K if orientation == EQUAL else 1
-    if orientation != IDENTITY and first:  # Begin at the principal axes, longest first.
-        for k in range(K):
-            for j in range(p):
-                variances[k, j] = p - j
-        for _ in range(12):
-            _turn(turned, axes, variances, sharing)
+    turns = 12 if orientation != IDENTITY and first else 0  # To the principal axes, longest first.
 
     cost, enough = np.inf, 1e-15 if first else 1e-8
     # Any sweep improves the fit, so EM still climbs if costly ones are left to later rounds.
     for sweep in range((2 if sharing > 1 else 5) + (200_000 if first else 1000) // p**3):
-        if sweep:
+        for _ in range(1 if sweep else turns):
             _turn(turned, axes, variances, sharing)
         before = cost
         for _ in range(1000):
@@ -110,14 +110,14 @@ def _compose(
         if orientation == IDENTITY or not before - cost > enough:
             break
 
-    covariances = np.zeros((K, p, p))
     for k in range(K):
         for h in range(p):
+            if orientation == IDENTITY:
+                covariances[k, h, h] = variances[k, h]
+                continue
             for i in range(p):
-                if axes[k, h, i] != 0:
-                    for j in range(p):
-                        covariances[k, i, j] += axes[k, h, i] * axes[k, h, j] * variances[k, h]
-    return covariances
+                for j in range(p):
+                    covariances[k, i, j] += axes[k, h, i] * axes[k, h, j] * variances[k, h]
 
 
 @kernel
@@ -191,22 +191,3 @@ def _turn(turned: np.ndarray, axes: np.ndarray, variances: np.ndarray, sharing: 
                     for h in range(p):
                         a, b = turned[k, h, i], turned[k, h, j]
                         turned[k, h, i], turned[k, h, j] = c * a + s * b, c * b - s * a
-
-
-@kernel
-def _sandwich(axes: np.ndarray, scatter: np.ndarray) -> np.ndarray:
-    """axes @ scatter @ axes.T for each component."""
-    K, p, _ = axes.shape
-    result, half = np.zeros((K, p, p)), np.empty(p)
-    for k in range(K):
-        for i in range(p):
-            half[:] = 0.0
-            for h in range(p):
-                for j in range(p):
-                    half[j] += axes[k, i, h] * scatter[k, h, j]
-            for j in range(i + 1):
-                total = 0.0
-                for h in range(p):
-                    total += half[h] * axes[k, j, h]
-                result[k, i, j] = result[k, j, i] = total
-    return result

@@ -8,19 +8,22 @@ from clusterlab.data.table import Table
 from clusterlab.errors import InputError
 from clusterlab.methods.covariances import EQUAL, LETTERS, VARIABLE, parameter_count
 from clusterlab.methods.em import Climb
-from clusterlab.methods.gaussians import cholesky, kernel
+from clusterlab.methods.gaussians import cholesky
 
 COLLAPSED = "collapsed: a component has no spread left in some direction"
 ROUNDING = "narrower than the rounding"
 # A component of a few rows, this much thinner (in variance) than the average, is a coincidence.
 _SPIKE = 1e-3
+_SAME = 1e-14  # Relative gaps this small are ties: 0.1 + 0.2 is not quite 0.3.
 
 
 def refuse_flat_data(table: Table, models: list[str]) -> None:
     """Raise if the likelihood is infinite whatever K is, because of a column that adds nothing."""
     X = table.values
     n, p = X.shape
-    flat = np.ptp(X, axis=0) <= 4e-16 * np.abs(X[0])
+    noise = 4e-16 * np.abs(X[0])
+    flat = np.ptp(X[:20], axis=0) <= noise  # The first rows clear most columns.
+    flat[flat] = np.ptp(X[:, flat], axis=0) <= noise[flat]
     if flat.all():
         raise InputError("All values are equal, so there is no spread for a mixture to describe.")
     if flat.any():
@@ -74,7 +77,7 @@ def rounding_step(x: np.ndarray) -> float:
     """The step to which a column was recorded, as far as its values show."""
     values, counts = np.unique(x, return_counts=True)
     gaps, ties = np.diff(values), np.minimum(counts[:-1], counts[1:])
-    real = gaps > 1e-14 * max(-values[0], values[-1])  # 0.1 + 0.2 is not quite 0.3.
+    real = gaps > _SAME * max(-values[0], values[-1])
     gaps, ties = gaps[real], ties[real]
     if len(gaps) and 2 * len(values) <= len(x):
         # Where tied rows are evenly spaced, a few finer values do not change the step.
@@ -88,11 +91,18 @@ class Judge:
     """Finds the flaw, if any, in a fit to one table."""
 
     def __init__(self, table: Table) -> None:
-        self.table = table
+        self.table, self.columns = table, np.ascontiguousarray(table.values.T)
 
     @cached_property
     def steps(self) -> np.ndarray:
-        return np.array([rounding_step(column) for column in self.table.values.T])
+        """Each column's rounding step. Without ties, that is its smallest gap."""
+        steps, some = np.empty(len(self.columns)), 1 + 20_000 // self.columns.shape[1]
+        for first in range(0, len(steps), some):
+            ordered = np.sort(self.columns[first : first + some])
+            least = steps[first : first + some] = np.diff(ordered).min(axis=1)
+            for j in np.flatnonzero(least <= _SAME * np.maximum(-ordered[:, 0], ordered[:, -1])):
+                steps[first + j] = rounding_step(ordered[j])
+        return steps
 
     def flaw(self, climb: Climb) -> str:
         weights, _, covariances, _ = climb.components
@@ -120,10 +130,7 @@ class Judge:
         return ""
 
 
-@kernel
 def _thinner(covariances: np.ndarray, limit: np.ndarray) -> bool:
     """Whether some component has, in some direction, less variance than `limit` has."""
-    lower, lowest = np.empty_like(limit), np.inf
-    for k in range(len(covariances)):
-        lowest = min(lowest, cholesky(covariances[k] - limit, lower))
-    return lowest == -np.inf
+    lower = np.empty_like(limit)
+    return any(cholesky(excess, lower) == -np.inf for excess in covariances - limit)

@@ -94,7 +94,8 @@ class Climb:
         while self.may_continue(max_iter - 2):
             steps = self._steps(r)
             one, two = next(steps), next(steps)
-            guess, length = _extrapolate(r, one.r, two.r, self._reach)
+            guess = np.empty(r.shape)
+            length = _extrapolate(r, one.r, two.r, self._reach, guess)
             landed = next(em_steps(self.columns, guess, self.model, two.components.axes))
             kept = landed.loglik >= two.loglik
             if not kept:
@@ -126,18 +127,17 @@ class Climb:
 
 @kernel
 def _extrapolate(
-    r0: np.ndarray, r1: np.ndarray, r2: np.ndarray, reach: float
-) -> tuple[np.ndarray, float]:
-    """Where three successive memberships are heading, and how many strides away that is."""
+    r0: np.ndarray, r1: np.ndarray, r2: np.ndarray, reach: float, guess: np.ndarray
+) -> float:
+    """Fill `guess` with where three successive memberships are heading. Gives the strides to it."""
     (K, n), stride, bend = r0.shape, 0.0, 0.0
     for k in range(K):
         for i in range(n):
             stride += (r1[k, i] - r0[k, i]) ** 2
             bend += (r2[k, i] - 2 * r1[k, i] + r0[k, i]) ** 2
     t = min(reach, max(1.0, np.sqrt(stride / bend))) if bend > 0 else 1.0
-    guess = np.empty((K, n))
     for k in range(K):
         for i in range(n):
             first = r1[k, i] - r0[k, i]
             guess[k, i] = r0[k, i] + 2 * t * first + t * t * (r2[k, i] - r1[k, i] - first)
-    return guess, t
+    return t

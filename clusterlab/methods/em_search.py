@@ -21,6 +21,7 @@ MOST_COMPONENTS = 1000
 # Starts are compared on at most this many rows.
 SAMPLE_ROWS = 5000
 _ROUGH_ROUNDS = 200
+_SMALLER = "Use a sample of the rows, or fewer columns, such as the first of cl.pca(X).scores."
 
 
 class Found(NamedTuple):
@@ -40,18 +41,14 @@ class Search:
         if tol is not None and not (isinstance(tol, numbers.Real) and 0 <= float(tol) < 1):
             raise InputError(f"tol must be a number from 0 to below 1, but it is {tol!r}.")
         n, p = table.values.shape
-        merged = min(n, MOST_MERGED_ROWS) * min(n, p) ** 2
         matrices = k * (k * len(models) + 50)  # Those of a whole table, and of the runs in hand.
-        require_memory(
-            8 * (n * (7 * k + 3 * p) + merged + matrices * p * p),
-            f"A mixture of {k} components for {n:,} rows and {p:,} columns",
-            "Use a sample of the rows, or fewer columns, such as the first of cl.pca(X).scores.",
-        )
+        self._job = f"A mixture of {k} components for {n:,} rows and {p:,} columns"
+        require_memory(8 * (n * (7 * k + 3 * p) + matrices * p * p), self._job, _SMALLER)
         refuse_flat_data(table, models)
         table = replace(table, values=table.values.copy())  # Results outlive edits to the data.
         self.table, self.judge = table, Judge(table)
         self.tol = None if tol is None else float(tol)
-        self.columns = np.ascontiguousarray(table.values.T)
+        self.columns = self.judge.columns
         self._rng, self._rows = as_generator(rng), max(SAMPLE_ROWS, 4 * k * p)
         self._starts: Starts | None = None
         self.sample = self.columns
@@ -61,6 +58,8 @@ class Search:
         """Memberships of the sample's rows."""
         if self._starts is None:
             X = self.table.values
+            merging = 8 * min(len(X), MOST_MERGED_ROWS) * min(X.shape) ** 2
+            require_memory(merging, self._job, _SMALLER)
             if len(X) > self._rows:
                 # The most extreme rows join in, or a small, distant group could be missed.
                 oddness = (np.abs(X - np.median(X, axis=0)) / X.std(axis=0)).max(axis=1)

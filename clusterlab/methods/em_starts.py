@@ -58,7 +58,7 @@ class Starts:
         if n > MOST_MERGED_ROWS:
             rows = np.random.default_rng(self._seed).choice(n, _MERGED_SAMPLE, replace=False)
         Z = np.ascontiguousarray(scores[rows] * np.sqrt(lengths * np.sqrt(1 - 1 / n)))
-        return rows, _merge(Z, Z.var(axis=0).mean())
+        return rows, _agglomerate(Z)
 
     def _by_merging(self, k: int) -> np.ndarray:
         rows, merges = self._merges
@@ -83,18 +83,35 @@ def _by_quantiles(x: np.ndarray, k: int) -> np.ndarray:
     return np.searchsorted(cuts, x, side="right")
 
 
-@kernel
-def _merge(Z: np.ndarray, prior: float) -> np.ndarray:
+def _agglomerate(Z: np.ndarray) -> np.ndarray:
     """Model-based agglomeration: join the two groups that lose the least normal likelihood.
 
     A group of m rows with sums of squares W costs m log(det(W / m) + (trace(W) + prior) / m).
     """
-    n, p = Z.shape
-    means, sizes, traces, scatter = Z.copy(), np.ones(n), np.zeros(n), np.zeros((n, p, p))
-    joined, lower = np.empty((p, p)), np.empty((p, p))
-    costs, rises = np.full(n, np.log(prior)), np.empty(n * (n - 1) // 2)
-    partner, least = np.zeros(n, np.int64), np.full(n, np.inf)
+    (n, p), prior = Z.shape, Z.var(axis=0).mean()
+    groups = np.ones(n), Z.copy(), np.zeros(n), np.zeros((n, p, p)), np.full(n, np.log(prior))
+    nearest = np.empty(n * (n - 1) // 2), np.zeros(n, np.int64), np.full(n, np.inf)
     merges = np.empty((n - 1, 2), np.int64)
+    _merge(*groups, prior, np.empty((p, p)), np.empty((p, p)), *nearest, merges)
+    return merges
+
+
+@kernel
+def _merge(
+    sizes: np.ndarray,
+    means: np.ndarray,
+    traces: np.ndarray,
+    scatter: np.ndarray,
+    costs: np.ndarray,
+    prior: float,
+    joined: np.ndarray,
+    lower: np.ndarray,
+    rises: np.ndarray,
+    partner: np.ndarray,
+    least: np.ndarray,
+    merges: np.ndarray,
+) -> None:
+    n, p = means.shape
 
     def join(a: int, b: int, for_good: bool) -> float:
         m, trace = sizes[a] + sizes[b], traces[a] + traces[b]
@@ -119,28 +136,26 @@ def _merge(Z: np.ndarray, prior: float) -> np.ndarray:
             sizes[a], sizes[b], traces[a], costs[a], least[b] = m, 0, trace, m * cost, np.inf
         return m * cost - costs[a] - costs[b]
 
-    def find_partner(b: int) -> None:
-        least[b] = np.inf
-        for a in range(b):
-            if sizes[a] and rises[b * (b - 1) // 2 + a] < least[b]:
-                least[b], partner[b] = rises[b * (b - 1) // 2 + a], a
-
-    for b in range(n):
-        for a in range(b):
-            rises[b * (b - 1) // 2 + a] = join(a, b, False)
-        find_partner(b)
-    for step in range(n - 1):
-        gone = int(least.argmin())
-        kept = partner[gone]
-        merges[step, 0], merges[step, 1] = kept, gone
-        join(kept, gone, True)
-        for other in range(n):
-            if sizes[other] and other != kept:
-                a, b = min(other, kept), max(other, kept)
+    for step in range(-n, n - 1):  # The first n steps only bring in the rows, one by one.
+        kept, gone = step + n, -1
+        if step >= 0:
+            gone = 0
+            for b in range(n):
+                gone = b if least[b] < least[gone] else gone
+            kept = partner[gone]
+            merges[step, 0], merges[step, 1] = kept, gone
+            join(kept, gone, True)
+        for other in range(n if step >= 0 else kept + 1):
+            if not sizes[other]:
+                continue
+            a, b = min(other, kept), max(other, kept)
+            rise = np.inf
+            if a < b:
                 rises[b * (b - 1) // 2 + a] = rise = join(a, b, False)
-                if other > kept and rise < least[other]:
-                    least[other], partner[other] = rise, kept
-                elif partner[other] == kept or partner[other] == gone:
-                    find_partner(other)
-        find_partner(kept)
-    return merges
+            if other > kept and rise < least[other]:
+                least[other], partner[other] = rise, kept
+            elif other == kept or partner[other] == kept or partner[other] == gone:
+                least[other], row = np.inf, other * (other - 1) // 2
+                for a in range(other):
+                    if sizes[a] and rises[row + a] < least[other]:
+                        least[other], partner[other] = rises[row + a], a

@@ -33,7 +33,8 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
 
 
 def kmeans_row(X: np.ndarray, k: int, target: float, rng: np.random.Generator) -> Row:
-    starts = [X[rng.choice(len(X), k, replace=False)] for _ in range(3)]
+    count = 30 if len(X) <= 2_000 else 3  # Runs differ in length, so take many where that is cheap.
+    starts = [X[rng.choice(len(X), k, replace=False)] for _ in range(count)]
 
     def peer() -> list[float]:
         # tol=0 runs until no row changes cluster, as we do.
@@ -41,7 +42,7 @@ def kmeans_row(X: np.ndarray, k: int, target: float, rng: np.random.Generator) -
         return [model.fit(X).inertia_ for model in models]
 
     return compare(
-        f"k-means, 3 given starts, {len(X):,} x {X.shape[1]}, K = {k}",
+        f"k-means, {count} given starts, {len(X):,} x {X.shape[1]}, K = {k}",
         lambda: [cl.kmeans(X, k, init=start).within_ss for start in starts],
         {"scikit-learn": peer},
         target,

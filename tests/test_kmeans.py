@@ -169,3 +169,16 @@ def test_kmedians_does_not_start_at_the_outlier_every_time():
     X = np.r_[BLOBS, [[300, 0]]]
     assert same_groups(cl.kmedians(X, 3, restarts=5).labels[:150], GROUPS)
     assert cl.kmeans(X, 3).sizes.min() == 1
+
+
+@pytest.mark.parametrize("threads", [2, 3, 4])
+@pytest.mark.parametrize("n", [3, 5, 1001])
+def test_the_number_of_threads_does_not_change_the_fit(monkeypatch, threads, n):
+    X = np.random.default_rng(n).normal(size=(n, 3)) + 1e6
+    alone = cl.kmeans(X, 3, "random-assignment", restarts=3)
+    monkeypatch.setattr("clusterlab.methods.threads._WORK_WORTH_A_THREAD", 0)
+    for module in ("threads", "means"):
+        monkeypatch.setattr(f"clusterlab.methods.{module}.THREADS", threads)
+    shared = cl.kmeans(X, 3, "random-assignment", restarts=3)
+    assert np.array_equal(shared.labels, alone.labels)
+    assert np.array_equal(shared.centers, alone.centers)

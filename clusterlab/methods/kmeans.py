@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numba import njit
 
 from clusterlab.data.arguments import Seed, as_cluster_count, as_count, as_generator
 from clusterlab.data.table import Table, as_new_rows, as_table
@@ -48,7 +49,7 @@ def lloyd_steps(geometry: Geometry, labels: Any, centers: Any) -> Iterator[Step]
             yield Step("move", labels, centers)
 
         before, labels = labels, geometry.nearest(centers)  # 3. Assign rows to nearest centres.
-        if before is not None and np.count_nonzero(labels != before) == 0:
+        if before is not None and same(labels, before):
             yield Step("stop", before, centers)  # 4. Stop if no row changed.
             return
         yield Step("assign", labels, centers)
@@ -56,6 +57,15 @@ def lloyd_steps(geometry: Geometry, labels: Any, centers: Any) -> Iterator[Step]
         while (empty := geometry.empty_cluster(labels)) is not None:
             labels, centers = refill(geometry, labels, centers, empty)  # 5. Refill.
             yield Step("refill", labels, centers)
+
+
+@njit(cache=True)
+def same(labels: np.ndarray, others: np.ndarray) -> bool:
+    """Unlike NumPy's comparison, this stops at the first difference."""
+    for i in range(len(labels)):  # noqa: SIM110 (Numba cannot compile `all` of a generator)
+        if labels[i] != others[i]:
+            return False
+    return True
 
 
 def refill(
@@ -161,10 +171,10 @@ def best_run(
     X = table.values
     k, max_iter = as_cluster_count(k, X), as_count(max_iter, "max_iter")
     init = as_init(init, table, k)
-    restarts = default_restarts(len(X), k) if restarts is None else restarts
-    restarts = as_count(restarts, "restarts", most=MOST_RESTARTS)
-    if isinstance(init, str):
-        rng, restarts = as_generator(rng), restarts if k > 1 else 1
+    if restarts is not None:
+        restarts = as_count(restarts, "restarts", most=MOST_RESTARTS)
+    if isinstance(init, str) and k > 1:
+        rng, restarts = as_generator(rng), restarts or default_restarts(len(X), k)
     else:
         restarts = 1
 

@@ -7,9 +7,10 @@ come from differences, never from expanding the square, so a shift of the data c
 import numpy as np
 from numba import njit
 
-from clusterlab.methods.threads import over_rows
+from clusterlab.methods.threads import THREADS, over_rows
 
 _BLOCK = 160  # Not a power of two, which would make the block's rows collide in the cache.
+_NO_LABELS = np.zeros(0, np.int32)
 
 
 class Means:
@@ -19,48 +20,59 @@ class Means:
 
     def __init__(self, X: np.ndarray, k: int) -> None:
         self.X = X
-        self._sizes = np.zeros(k, np.int64)
-        self._sums = np.zeros((2, k, X.shape[1]))
-        self._means = self._previous_centers = self._sums[0]
-        self._counted = self._nearest = np.zeros(0, np.int32)
+        self._labels = _NO_LABELS
+        # For each thread, the sums of the clusters and their rounding errors, then the sizes.
+        # The spare clusters keep two threads off one line of the processor's cache.
+        self._sums = np.zeros((THREADS, 2, k + 4, X.shape[1] + 1))
+        self._means = self._previous_centers = np.zeros((k, X.shape[1]))
         self._lead = np.zeros(len(X))
         self._first_empty = -1
 
     def nearest(self, centers: np.ndarray) -> np.ndarray:
         """The number of each row's nearest centre."""
-        X, known = self.X, len(self._nearest) > 0
-        labels = self._nearest.copy() if known else np.zeros(len(X), np.int32)
-        arguments = X, centers, self._previous_centers, self._lead, labels
-        over_rows(_assign, len(X), X.size * len(centers), *arguments)
-        self._nearest, self._previous_centers = labels, centers
+        labels = np.empty(n := len(self.X), np.int32)
+        memory = self._previous_centers, self._lead, self._labels, self._sums
+        over_rows(_assign, n, n * centers.size, self.X, centers, labels, *memory)
+        self._previous_centers = centers
+        self._take(labels)
         return labels
 
     def centers(self, labels: np.ndarray) -> np.ndarray:
         """The mean of each cluster."""
-        self.empty_cluster(labels)
+        if labels is not self._labels:
+            self._recount(labels)
         return self._means
 
     def empty_cluster(self, labels: np.ndarray) -> int | None:
-        if labels is not self._counted:
-            self._means = np.empty(self._means.shape)
-            self._first_empty = _recount(
-                self.X, self._counted, labels, self._sums, self._sizes, self._means
-            )
-            self._counted = labels
+        if labels is not self._labels:
+            self._recount(labels)
         return None if self._first_empty < 0 else self._first_empty
 
     def costs(self, labels: np.ndarray, centers: np.ndarray) -> np.ndarray:
         """The squared distance of each row from its cluster's centre."""
         return _squared_distances(self.X, labels, centers)
 
+    def _recount(self, labels: np.ndarray) -> None:
+        """Start afresh from labels that `nearest` did not give."""
+        self._lead[:] = self._sums[:] = 0
+        labels = labels.astype(np.int32, copy=False)  # Another type would compile anew.
+        _add_all(self._sums[0], labels, self.X)
+        self._take(labels)
+
+    def _take(self, labels: np.ndarray) -> None:
+        self._labels, self._means = labels, np.empty(self._means.shape)
+        self._first_empty = _divide(self._sums, self._means)
+
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _assign(
     X: np.ndarray,
     centers: np.ndarray,
+    labels: np.ndarray,
     previous: np.ndarray,
     lead: np.ndarray,
-    labels: np.ndarray,
+    old: np.ndarray,
+    all_sums: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
@@ -68,7 +80,8 @@ def _assign(
 
     While it stays positive the label cannot change (after Hamerly, 2010).
     """
-    k, p = centers.shape
+    (k, p), known = centers.shape, len(old) > 0
+    sums = all_sums[-(-start * len(all_sums) // len(X))]  # This thread's own.
     loss, farthest, runner_up = np.zeros(k), 0.0, 0.0
     for c in range(k):
         for j in range(p):
@@ -84,7 +97,8 @@ def _assign(
     while i < stop:
         m = np.uint64(0)
         while i < np.uint64(stop) and m < np.uint64(_BLOCK):
-            left = lead[i] - loss[np.uint32(labels[i])]
+            labels[i] = label = old[i] if known else 0
+            left = lead[i] - loss[np.uint32(label)]
             lead[i], rows[m] = left, i
             m += np.uint64(left <= 0)
             i += one
@@ -123,56 +137,58 @@ def _assign(
                 best[b] = min(so_far, low)
         for b in range(m):
             d2[b] = np.sqrt(second[b]) * (1 - 1e-9) - np.sqrt(best[b])  # A margin for rounding.
-        for b in range(m):
-            labels[rows[b]], lead[rows[b]] = nearest[b], d2[b]
+        changes = np.uint64(0)
+        for b in range(m):  # No branch to mispredict.
+            row = rows[changes] = rows[b]
+            changes += np.uint64(labels[row] != nearest[b] or not known)
+            labels[row], lead[row] = nearest[b], d2[b]
+        for b in range(changes):  # These rows are still in the cache.
+            _add(sums, labels[rows[b]], X, rows[b], 1)
+            if known:
+                _add(sums, old[rows[b]], X, rows[b], -1)
 
 
 @njit(cache=True, nogil=True)
-def _recount(
-    X: np.ndarray,
-    old: np.ndarray,
-    new: np.ndarray,
-    sums: np.ndarray,
-    sizes: np.ndarray,
-    means: np.ndarray,
-) -> int:
-    """Move the rows that changed cluster between the sums; give the first empty cluster or -1."""
-    for i in range(0 if len(old) else len(X)):
-        _add(sums, sizes, new[i], X, i, 1)
-    changed = np.empty(_BLOCK, np.uint32)
-    for first in range(0, len(old), _BLOCK):
-        before, after = old[first : first + _BLOCK], new[first : first + _BLOCK]
-        differences, count = 0, 0
-        for b in range(len(before)):  # Late rounds change few rows, so test a block at a time.
-            differences |= before[b] ^ after[b]
-        for b in range(len(before) if differences else 0):  # No branch to mispredict.
-            changed[np.uint64(count)] = b
-            count += before[b] != after[b]
-        for b in changed[:count]:
-            _add(sums, sizes, after[b], X, first + b, 1)
-            _add(sums, sizes, before[b], X, first + b, -1)
-    empty = -1
-    for c in range(len(means) - 1, -1, -1):
-        empty = c if sizes[c] == 0 else empty
-        for j in range(X.shape[1]):
-            means[c, j] = (sums[0, c, j] + sums[1, c, j]) / max(sizes[c], 1)
+def _add_all(sums: np.ndarray, labels: np.ndarray, X: np.ndarray) -> None:
+    for i in range(len(X)):
+        _add(sums, labels[i], X, i, 1)
+
+
+@njit(cache=True, nogil=True)
+def _divide(sums: np.ndarray, means: np.ndarray) -> int:
+    """Fill in the means from the sums of all threads; give the first empty cluster or -1."""
+    (k, p), empty = means.shape, -1
+    for c in range(k - 1, -1, -1):
+        size = 0.0
+        for part in range(len(sums)):
+            size += sums[part, 0, c, p]
+        empty = c if size == 0 else empty
+        for j in range(p):
+            total, lost = 0.0, 0.0
+            for part in range(len(sums)):
+                total, error = _two_sum(total, sums[part, 0, c, j])
+                lost += error + sums[part, 1, c, j]
+            means[c, j] = (total + lost) / max(size, 1)
     return empty
 
 
 @njit(inline="always")
-def _add(
-    sums: np.ndarray, sizes: np.ndarray, cluster: int, X: np.ndarray, i: int, sign: int
-) -> None:
-    """`sums[1]` collects the rounding errors of `sums[0]` (Knuth's two-sum), so that an outlier
-    passing through a cluster leaves no trace, and equal partitions get equal means."""
-    c, row = np.uint32(cluster), np.uint64(i)
-    sizes[c] += sign
-    for j in range(X.shape[1]):
-        before, x = sums[0, c, j], sign * X[row, j]
-        after = before + x
-        added = after - before
-        sums[0, c, j] = after
-        sums[1, c, j] += (before - (after - added)) + (x - added)
+def _add(sums: np.ndarray, cluster: int, X: np.ndarray, i: int, sign: int) -> None:
+    """`sums[1]` collects the rounding errors of `sums[0]`, so that an outlier passing through
+    a cluster leaves no trace, and equal partitions get equal means."""
+    c, row, p = np.uint32(cluster), np.uint64(i), X.shape[1]
+    sums[0, c, p] += sign
+    for j in range(p):
+        sums[0, c, j], error = _two_sum(sums[0, c, j], sign * X[row, j])
+        sums[1, c, j] += error
+
+
+@njit(inline="always")
+def _two_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and exactly what the rounding lost (Knuth)."""
+    total = a + b
+    added = total - a
+    return total, (a - (total - added)) + (b - added)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})

@@ -112,6 +112,8 @@ def picture_bundle(png: bytes, alt: str) -> tuple[dict[str, Any], dict[str, Any]
 
 def _show_by_us(figure: Any) -> None:
     figure._ipython_display_ = partial(_display, figure)
+    if "inline" in (mpl.get_backend(auto_select=False) or ""):
+        figure.stale = False  # Or pyplot would draw it once more, for a window that is not there.
 
 
 def _display(figure: Figure) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterlab.methods.covariances import IDENTITY, LETTERS, fit_covariances
-from clusterlab.methods.gaussians import kernel, log_shares, moments, normalize
+from clusterlab.methods.gaussians import kernel, log_shares, normalize
+from clusterlab.methods.moments import moments
 
 # Gains in log-likelihood per row, which do not depend on any column's unit.
 ROUGH, TIGHT = 1e-5, 1e-11

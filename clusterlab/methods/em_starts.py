@@ -111,6 +111,7 @@ def _merge(
     least: np.ndarray,
     merges: np.ndarray,
 ) -> None:
+    """Fill `merges`. `rises` has each pair's cost of joining, `partner` the best earlier group."""
     n, p = means.shape
 
     def join(a: int, b: int, for_good: bool) -> float:

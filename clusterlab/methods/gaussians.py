@@ -1,24 +1,19 @@
-"""The loops over rows behind EM: normal log densities, Bayes' rule and weighted moments.
+"""The loops over rows behind the E-step: normal log densities and Bayes' rule.
 
 `columns` is the table transposed (p by n) and memberships are K by n, so that every inner loop
 runs along the rows. Rows are centred on each component first: nothing cancels when groups lie far
 apart. Columns are taken four at a time, which is why some arrays have three spare places.
-Most arrays are made outside the kernels, since each way of making one has to be compiled too.
+Kernels make arrays with np.empty only, since each other way would have to be compiled too, and
+row numbers are unsigned where that lets a loop use the processor's vector instructions.
 """
 
 import numpy as np
 from numba import njit
 
-kernel = njit(
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    fastmath={"reassoc", "contract", "nsz"},
-    no_cfunc_wrapper=True,
-)
+kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 # Rows at a time, to stay in the processor's cache.
-_BLOCK, _LONG_BLOCK = 256, 1024
+BLOCK, LONG_BLOCK = 256, 1024
 _NEGLIGIBLE = -200.0  # Smaller log shares count as zero; subnormal numbers are very slow.
 _FLAT = 1e-13  # A direction with this share of a column's variance is lost in rounding error.
 
@@ -55,7 +50,7 @@ def log_shares(
     if _is_diagonal(covariances):
         sound = _diagonal_logs(columns, weights, means, covariances, shares)
     else:
-        lower, z = np.zeros((p, p + 3)), np.zeros((p + 3, _BLOCK))
+        lower, z = np.zeros((p, p + 3)), np.zeros((p + 3, BLOCK))
         sound = _tilted_logs(columns, weights, means, covariances, lower, z, shares)
     if not sound:
         return np.zeros((K, n)), np.full(n, np.nan)
@@ -89,6 +84,7 @@ def _diagonal_logs(
     covariances: np.ndarray,
     logs: np.ndarray,
 ) -> bool:
+    """Fill `logs` with log(weight * density). Gives False if a covariance is singular."""
     (p, n), K = columns.shape, len(weights)
     peaks, scales = np.empty(K), np.empty((K, p + 3))
     for k in range(K):
@@ -99,8 +95,8 @@ def _diagonal_logs(
         scales[k, p] = scales[k, p + 1] = scales[k, p + 2] = 0.0
         if not np.isfinite(peaks[k]):
             return False
-    for first in range(0, n, _LONG_BLOCK):
-        rows = range(np.uint64(first), np.uint64(min(n, first + _LONG_BLOCK)))
+    for first in range(0, n, LONG_BLOCK):
+        rows = range(np.uint64(first), np.uint64(min(n, first + LONG_BLOCK)))
         for a in range(0, p, 4):
             b, c, d = min(a + 1, p - 1), min(a + 2, p - 1), min(a + 3, p - 1)
             for k in range(K):
@@ -125,14 +121,14 @@ def _tilted_logs(
     z: np.ndarray,
     logs: np.ndarray,
 ) -> bool:
-    """Solve lower @ z = x - mean; then z @ z is the squared distance."""
-    (p, n), rest = columns.shape, np.empty(_BLOCK)
+    """The same for any covariances. Solve lower @ z = x - mean; then z @ z is the squared distance."""
+    (p, n), rest = columns.shape, np.empty(BLOCK)
     for k in range(len(weights)):
         peak = np.log(weights[k]) - (cholesky(covariances[k], lower) + p * np.log(2 * np.pi)) / 2
         if not np.isfinite(peak):
             return False
-        for first in range(0, n, _BLOCK):
-            m, out = min(_BLOCK, n - first), logs[k, first:]
+        for first in range(0, n, BLOCK):
+            m, out = min(BLOCK, n - first), logs[k, first:]
             for j in range(p):
                 x, mean, scale = columns[j, first:], means[k, j], 1 / lower[j, j]
                 for i in range(m):
@@ -151,8 +147,8 @@ def _tilted_logs(
 @kernel
 def _subtract_largest(logs: np.ndarray, largest: np.ndarray) -> None:
     K, n = logs.shape
-    for first in range(0, n, _BLOCK):
-        rows = range(np.uint64(first), np.uint64(min(n, first + _BLOCK)))
+    for first in range(0, n, BLOCK):
+        rows = range(np.uint64(first), np.uint64(min(n, first + BLOCK)))
         for k in range(K):
             for i in rows:
                 largest[i] = max(largest[i], logs[k, i]) if k else logs[k, i]
@@ -165,9 +161,9 @@ def _subtract_largest(logs: np.ndarray, largest: np.ndarray) -> None:
 def normalize(shares: np.ndarray, largest: np.ndarray) -> float:
     """Scale each row's shares to sum to 1, in place, and give the log-likelihood."""
     (K, n), loglik, zero = shares.shape, 0.0, 2 * np.exp(_NEGLIGIBLE)
-    totals = np.empty(_BLOCK)
-    for first in range(0, n, _BLOCK):
-        m, top = min(_BLOCK, n - first), largest[first:]
+    totals = np.empty(BLOCK)
+    for first in range(0, n, BLOCK):
+        m, top = min(BLOCK, n - first), largest[first:]
         for k in range(K):
             share = shares[k, first:]
             for i in range(m):
@@ -185,102 +181,3 @@ def normalize(shares: np.ndarray, largest: np.ndarray) -> float:
             for i in range(m):
                 share[i] = share[i] * totals[i] if share[i] > zero else 0.0
     return loglik
-
-
-def moments(
-    columns: np.ndarray, r: np.ndarray, diagonal: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each component's size, mean and sums of squares and products, with rows weighted by r."""
-    p, K = len(columns), len(r)
-    sizes, means, scatter = np.empty(K), np.empty((K, p)), np.zeros((K, p, p))
-    _means_and_squares(columns, r, sizes, means, scatter)
-    if not diagonal:
-        _products(columns, r, means, np.zeros((p + 3, _BLOCK)), np.zeros((K, p, p + 3)), scatter)
-    return sizes, means, scatter
-
-
-@kernel
-def _means_and_squares(
-    columns: np.ndarray, r: np.ndarray, sizes: np.ndarray, means: np.ndarray, scatter: np.ndarray
-) -> None:
-    """Measure from a row of each component, and again from the mean if that row is far from it."""
-    (p, n), K = columns.shape, len(r)
-    sums, squares = np.empty((K, p + 3)), np.empty((K, p + 3))
-    for k in range(K):
-        size, member = 0.0, 0
-        for i in range(n):
-            size += r[k, i]
-        while member < n - 1 and r[k, member] * n < size:
-            member += 1
-        sizes[k] = size
-        for j in range(p):
-            means[k, j] = columns[j, member]
-    for _ in range(3):
-        for k in range(K):
-            for j in range(p + 3):
-                sums[k, j] = squares[k, j] = 0.0
-        for first in range(0, n, _LONG_BLOCK):
-            rows = range(np.uint64(first), np.uint64(min(n, first + _LONG_BLOCK)))
-            for a in range(0, p, 4):
-                b, c, d = min(a + 1, p - 1), min(a + 2, p - 1), min(a + 3, p - 1)
-                for k in range(K):
-                    ma, mb, mc, md = means[k, a], means[k, b], means[k, c], means[k, d]
-                    sa = sb = sc = sd = qa = qb = qc = qd = 0.0
-                    for i in rows:
-                        za, zb = columns[a, i] - ma, columns[b, i] - mb
-                        zc, zd = columns[c, i] - mc, columns[d, i] - md
-                        wa, wb, wc, wd = r[k, i] * za, r[k, i] * zb, r[k, i] * zc, r[k, i] * zd
-                        sa, sb, sc, sd = sa + wa, sb + wb, sc + wc, sd + wd
-                        qa, qb, qc, qd = qa + wa * za, qb + wb * zb, qc + wc * zc, qd + wd * zd
-                    _add_four(sums, k, a, sa, sb, sc, sd)
-                    _add_four(squares, k, a, qa, qb, qc, qd)
-        cancelled = False
-        for k in range(K):
-            for j in range(p):
-                shift = sums[k, j] / sizes[k]
-                means[k, j] += shift
-                scatter[k, j, j] = squares[k, j] - shift * sums[k, j]
-                cancelled |= scatter[k, j, j] < squares[k, j] / 25  # By over a digit.
-        if not cancelled:
-            return
-
-
-@kernel
-def _products(
-    columns: np.ndarray,
-    r: np.ndarray,
-    means: np.ndarray,
-    z: np.ndarray,
-    sums: np.ndarray,
-    scatter: np.ndarray,
-) -> None:
-    (p, n), K, weighted = columns.shape, len(r), np.empty(_BLOCK)
-    for first in range(0, n, _BLOCK):
-        m = min(_BLOCK, n - first)
-        for k in range(K):
-            share = r[k, first:]
-            for j in range(p):
-                x, mean, total = columns[j, first:], means[k, j], 0.0
-                for i in range(m):
-                    offset = x[i] - mean
-                    z[j, i], weighted[i] = offset, share[i] * offset
-                    total += share[i] * offset * offset
-                for h in range(0, j, 4):
-                    a = b = c = d = 0.0
-                    for i in range(m):
-                        a, b = a + weighted[i] * z[h, i], b + weighted[i] * z[h + 1, i]
-                        c, d = c + weighted[i] * z[h + 2, i], d + weighted[i] * z[h + 3, i]
-                    _add_four(sums[k], j, h, a, b, c, d)
-                scatter[k, j, j] = total + (scatter[k, j, j] if first else 0.0)
-    for k in range(K):
-        for j in range(p):
-            for h in range(j):
-                scatter[k, j, h] = scatter[k, h, j] = sums[k, j, h]
-
-
-@kernel
-def _add_four(sums: np.ndarray, i: int, j: int, a: float, b: float, c: float, d: float) -> None:
-    sums[i, j] += a
-    sums[i, j + 1] += b
-    sums[i, j + 2] += c
-    sums[i, j + 3] += d

@@ -11,7 +11,8 @@ from benchmarks.timing import Row, compare
 
 NEIGHBORS = 10
 # Rows and columns of touching blobs, whose graph is in one piece.
-BLOBS = [(500, 2), (500, 10), (5_000, 3), (5_000, 10), (5_000, 50), (50_000, 2), (50_000, 10)]
+BLOBS = [(500, 2), (500, 10), (5_000, 2), (5_000, 3), (5_000, 10), (5_000, 50)]
+BLOBS += [(50_000, 2), (50_000, 4), (50_000, 10)]
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -24,7 +25,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         centers[:, :2] = [[0, 0], [5, 0], [0, 5], [5, 5]]
         X = centers[groups] + rng.normal(size=(n, p))
         yield spectral_row("blobs", X, groups)
-        if (n, p) == (50_000, 2):
+        if (n, p) in [(50_000, 2), (50_000, 10)]:
             yield spectral_row("blobs", X, groups, with_gap=True)
 
 

@@ -93,6 +93,34 @@ def test_no_copy_of_a_repeated_eigenvalue_is_missed(laplacian, copies, size, p):
     assert_exact_spectrum(fit)
 
 
+@each_laplacian
+@pytest.mark.parametrize("k", [2, 13])
+@pytest.mark.parametrize("weakest", [1e-4, 1e-9, 1e-30])
+@pytest.mark.filterwarnings("ignore:Eigenvalues")
+def test_many_nearly_separate_groups(laplacian, k, weakest):
+    W = satellites(30, 20, 10)
+    W.data[W.data == 0.01] = np.tile(np.geomspace(weakest, 100 * weakest, 30), 2)
+    assert_exact_spectrum(cl.spectral(W, k, "precomputed", laplacian=laplacian))
+
+
+@each_laplacian
+@pytest.mark.parametrize("p", [2, 8])
+def test_weights_of_very_different_sizes(laplacian, p):
+    W = sparse.triu(cl.spectral(cloud(500, p), 1).weights)
+    W.data = np.geomspace(1e-7, 1, 8)[np.random.default_rng(0).integers(8, size=W.nnz)]
+    assert_exact_spectrum(cl.spectral(W + W.T, 3, "precomputed", laplacian=laplacian))
+
+
+def test_a_large_lattice_has_its_known_spectrum():
+    path = sparse.diags_array([np.ones(24)] * 2, offsets=[-1, 1])
+    fit = cl.spectral(
+        sparse.kronsum(sparse.kronsum(path, path), path), 4, "precomputed", laplacian="plain"
+    )
+    waves = 2 - 2 * np.cos(np.pi * np.arange(4) / 25)
+    expected = np.sort(sum(np.ix_(waves, waves, waves)), axis=None)[:10]
+    np.testing.assert_allclose(fit.eigenvalues, expected, rtol=1e-7)
+
+
 @pytest.mark.parametrize("n", [20, 400])
 def test_a_cycle_has_its_known_spectrum_and_no_best_cut(n):
     W = np.roll(np.eye(n), 1, axis=0) + np.roll(np.eye(n), -1, axis=0)
@@ -102,7 +130,7 @@ def test_a_cycle_has_its_known_spectrum_and_no_best_cut(n):
     np.testing.assert_allclose(fit.eigenvalues, expected, atol=1e-10)
 
 
-@pytest.mark.parametrize("width", [0.01, 1.3, 50])
+@pytest.mark.parametrize("width", [0.01, 1.3, 50, 300])
 @pytest.mark.filterwarnings("ignore::clusterlab.errors.ClusterlabWarning")
 def test_crowded_eigenvalues_of_extreme_widths_are_still_exact(width):
     X = np.random.default_rng(0).uniform(size=(400, 1))

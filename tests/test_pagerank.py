@@ -85,6 +85,19 @@ def test_slowly_mixing_webs_with_damping_near_one(shape, n, damping):
     assert np.abs(cl.pagerank(links, damping).scores - exact / exact.sum()).sum() < 1e-9
 
 
+@pytest.mark.parametrize("home", [None, 800])
+@pytest.mark.parametrize("cyclic", [3, 200, 950])
+def test_citations_with_cycles_among_the_oldest(cyclic, home):
+    rng = np.random.default_rng(0)
+    source = rng.integers(1, 1000, size=4000)
+    links = matrix_of(source, rng.integers(np.maximum(source, cyclic)), 1000)
+    follow = links.toarray() / np.maximum(links.sum(axis=1), 1)[:, None]
+    jump = np.ones(1000) if home is None else np.arange(1000) == home
+    exact = np.linalg.solve(np.eye(1000) - 0.85 * follow.T, jump)
+    scores = cl.pagerank(links, personalization=home).scores
+    assert np.abs(scores - exact / exact.sum()).sum() < 1e-10
+
+
 def test_a_million_links_need_little_memory():
     edges = np.random.default_rng(0).integers(200_000, size=(1_000_000, 2))
     tracemalloc.start()

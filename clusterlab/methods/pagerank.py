@@ -14,7 +14,7 @@ from clusterlab.data.states import as_shares
 from clusterlab.errors import InputError
 from clusterlab.methods.markov import MarkovChain
 from clusterlab.methods.result import Result, listed
-from clusterlab.methods.surfing import as_equations, extrapolated, without_cycles
+from clusterlab.methods.surfing import as_equations, settled
 
 MOST_DENSE_PAGES = 2000
 
@@ -104,9 +104,7 @@ def pagerank(
             "damping must be below 1, or the scores may not be unique. For a surfer who jumps "
             "only from dangling pages, use cl.random_surfer(links, 1).stationary()."
         )
-    scores = without_cycles(*surfer)
-    if scores is None:
-        scores = extrapolated(*surfer)
+    scores = settled(*surfer)
     if scores is None:
         small = len(links.nodes) <= MOST_DENSE_PAGES
         scores = surfer.chain().stationary() if small else as_equations(*surfer)

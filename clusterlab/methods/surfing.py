@@ -1,4 +1,4 @@
-"""The power steps of PageRank, and three ways to reach their limit sooner."""
+"""The power steps of PageRank, and ways to reach their limit sooner."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,10 +9,11 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from clusterlab.errors import InputError
+from clusterlab.methods import blas
+from clusterlab.methods.threads import over_rows
 from clusterlab.progress import progress
 
 TOLERANCE = 1e-10
-_STRIDE, _REMEMBERED, _MOST_ROUNDS = 4, 4, 100
 
 
 def power_steps(
@@ -25,45 +26,78 @@ def power_steps(
         scores += (1 - scores.sum()) * jump  # 2. Whatever was not passed on jumps.
 
 
-def extrapolated(follow: sparse.csr_array, damping: float, jump: np.ndarray) -> np.ndarray | None:
-    """Take a few power steps, leap to where the last rounds point (Anderson's method), repeat.
+def settled(follow: sparse.csr_array, damping: float, jump: np.ndarray) -> np.ndarray | None:
+    """Correct the scores until a power step changes none. Gives None if they do not settle.
 
-    The error is at most a round's change over 1 - d^steps. Each page is judged by its own
-    size, so a larger web gets no looser a test. Gives None if the scores do not settle.
+    The error is at most that step's change over 1 - d. Each page is judged by its own size, so a
+    larger web gets no looser a test.
     """
-    n, start = len(jump), jump
-    allowed = TOLERANCE * (1 - damping**_STRIDE) / 2
-    if allowed < 1e-15:  # Rounding alone could pass the test.
-        return None
-    ends, changes = np.empty((2, _REMEMBERED, n))
-    products = np.empty((_REMEMBERED, _REMEMBERED))
-    for done in progress(range(_MOST_ROUNDS), "PageRank"):
-        slot, m = done % _REMEMBERED, min(done + 1, _REMEMBERED)
-        end = ends[slot] = next(islice(power_steps(follow, damping, jump, start), _STRIDE, None))
-        change = np.subtract(end, start, out=changes[slot])
-        if (np.abs(change) <= allowed * (end + 1 / n)).all():
-            return np.maximum(end, 0)
-        products[slot, :m] = products[:m, slot] = changes[:m] @ change
-        # The mix of rounds, with weights that sum to 1, whose changes cancel best.
-        sizes = np.sqrt(products.diagonal()[:m])
-        cosines = products[:m, :m] / np.outer(sizes, sizes) + 1e-12 * np.eye(m)
-        mix = np.linalg.solve(cosines, 1 / sizes) / sizes
-        start = mix / mix.sum() @ ends[:m]
+    n, allowed = len(jump), TOLERANCE * (1 - damping) / 2
+    scores, change = np.zeros(n), jump
+    for attempt in progress(range(5), "PageRank"):
+        visits = change.copy()
+        rest = _pass_on(follow.indptr, follow.indices, follow.data, damping, visits) > 0
+        if not rest.any():  # One pass is exact when no path returns, as with citations.
+            return visits / visits.sum()
+        if allowed < 1e-15:  # Rounding alone could pass the test.
+            return None
+        close = 0.3 ** (attempt + 1) * allowed * np.sqrt(n)
+        with blas.one_thread(), np.errstate(all="ignore"):
+            if np.diff(follow.indptr) @ rest < 0.7 * follow.nnz:  # Worth leaving the others out.
+                visits[rest] = _visits(follow[rest][:, rest], damping, n * visits[rest], close) / n
+            else:
+                visits = _visits(follow, damping, n * change, close) / n
+            scores += visits
+            scores, after = islice(power_steps(follow, damping, jump, scores / scores.sum()), 2)
+            change = after - scores
+        if (np.abs(change) <= allowed * (after + 1 / n)).all():
+            return np.maximum(after, 0)
     return None
 
 
-def without_cycles(follow: sparse.csr_array, damping: float, jump: np.ndarray) -> np.ndarray | None:
-    """One pass is exact when no path returns, as with citations. Otherwise gives None."""
-    visits = jump.copy()
-    finished = _pass_on(follow.indptr, follow.indices, follow.data, damping, visits)
-    return visits / visits.sum() if finished == len(jump) else None
+def _visits(
+    follow: sparse.csr_array, damping: float, arrivals: np.ndarray, close: float
+) -> np.ndarray:
+    """The visits that these arrivals lead to before the next jump, by BiCGSTAB."""
+    n = len(arrivals)
+    sources = np.repeat(np.arange(n, dtype=np.uint32), np.diff(follow.indptr))
+    links, halves = (sources, follow.indices, follow.data), np.empty((2, n))
+
+    def click(visits: np.ndarray) -> np.ndarray:
+        over_rows(_click, 2, 10 * follow.nnz, *links, visits, halves)
+        return halves[0] + halves[1]
+
+    # Visits are arrivals, plus those one click later, plus all visits two clicks later.
+    A = linalg.LinearOperator((n, n), lambda x: click(click(x)) * -(damping**2) + x, dtype=float)
+    early = arrivals + damping * click(arrivals)
+    return linalg.bicgstab(A, early, early, rtol=0, atol=close, maxiter=40)[0]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _click(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    shares: np.ndarray,
+    visits: np.ndarray,
+    halves: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """visits @ follow, for each half of the links. One flat loop is twice as quick as SciPy's."""
+    for half in range(start, stop):
+        received, first = halves[half], half * len(shares) // 2
+        for page in range(len(received)):
+            received[page] = 0.0
+        for link in range(np.uint64(first), np.uint64((half + 1) * len(shares) // 2)):
+            # Unsigned indices skip the test for negative ones.
+            received[np.uint32(targets[link])] += shares[link] * visits[sources[link]]
 
 
 @njit(cache=True)
 def _pass_on(
     starts: np.ndarray, targets: np.ndarray, shares: np.ndarray, damping: float, visits: np.ndarray
-) -> int:
-    """Let each page pass its visits on once it has received them all. Counts those that did."""
+) -> np.ndarray:
+    """Let each page pass its visits on once it has them all. Gives the links that each awaits."""
     waiting = np.zeros(len(visits), np.int32)
     for target in targets:
         waiting[target] += 1
@@ -83,7 +117,7 @@ def _pass_on(
                 ready[count] = target
                 count += 1
         done += 1
-    return done
+    return waiting
 
 
 def as_equations(follow: sparse.csr_array, damping: float, jump: np.ndarray) -> np.ndarray:

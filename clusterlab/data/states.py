@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from clusterlab.data.memory import require_memory
+from clusterlab.data.square import columns_like_rows
 from clusterlab.data.table import as_table
 from clusterlab.errors import InputError
 
@@ -109,23 +110,23 @@ def count_transitions(sequence: Any, states: Any) -> tuple[np.ndarray, pd.Index]
     return np.bincount(pairs, minlength=n * n).reshape(n, n), names
 
 
-def _by_labels(P: pd.DataFrame, names: pd.Index | None) -> tuple[pd.DataFrame, pd.Index | None]:
+def _by_labels(P: pd.DataFrame, names: pd.Index | None) -> tuple[np.ndarray, pd.Index]:
     """Match columns to rows by their labels, and put both in the order of `names`."""
     rows, columns = as_names(P.index, "the rows"), as_names(P.columns, "the columns")
     unnamed = pd.RangeIndex(len(P))
-    if set(rows.map(str)) == set(columns.map(str)):
-        P = P.iloc[:, columns.map(str).get_indexer(rows.map(str))]
-    elif rows.equals(unnamed):
+    differ = set(rows.map(str)) != set(columns.map(str))
+    if differ and rows.equals(unnamed):
         rows = columns
-    elif not columns.equals(unnamed):
+    elif differ and not columns.equals(unnamed):
         raise InputError(
             f"The rows are called {rows[:8].tolist()}, but the columns {columns[:8].tolist()}. "
             "Give both the same names, or pass .to_numpy() if they are in the same order."
         )
-    if names is not None and set(names) == set(rows):
+    values = columns_like_rows(as_table(P, square_ok=True)).values
+    if names is not None and set(names) == set(rows) and values.shape == P.shape:
         order = rows.get_indexer(names)
-        P = P.iloc[order, order]
-    return P, rows if names is None else names
+        values = values[np.ix_(order, order)]
+    return values, rows if names is None else names
 
 
 def _check_probabilities(P: np.ndarray, names: list[Any]) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from numba import njit
 
 from clusterlab.data.memory import require_memory
+from clusterlab.data.square import columns_like_rows
 from clusterlab.data.table import Table, as_table
 from clusterlab.errors import InputError
 from clusterlab.methods.threads import over_rows
@@ -50,16 +51,13 @@ def as_input(X: Any, metric: Metric) -> Table:
 def as_distances(D: Any) -> Table:
     """Check a square table of distances."""
     table = as_table(D, square_ok=True)
+    table = columns_like_rows(table) if table.named_rows else table
     D, (n, p) = table.values, table.values.shape
     if n != p:
         raise InputError(
             f"A table of distances must be square, but this has {n} rows and {p} columns. For "
             "measurements use cl.distances(X); for SciPy's condensed form use squareform."
         )
-    rows = table.row_names
-    if table.named_rows and table.names and sorted(rows) == sorted(table.names):
-        table = table.take_columns(pd.Index(table.names).get_indexer(rows))
-        D = table.values
     noise = 1e-6 * D.max()
     i, j = _first_flaw(D, noise)
     if i < 0:

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from clusterlab.data.memory import require_memory
+from clusterlab.data.square import columns_like_rows
 from clusterlab.data.table import Table, as_table, looks_like_distances
 from clusterlab.errors import InputError
 from clusterlab.methods.neighbors import nearest
@@ -112,8 +113,7 @@ def given_graph(W: Any) -> tuple[sparse.csr_array, Table]:
             "For measurements, leave out graph='precomputed'."
         )
     if not sparse.issparse(W):
-        if table.names and sorted(table.row_names) == sorted(table.names):
-            table = table.take_columns(pd.Index(table.names).get_indexer(table.row_names))
+        table = columns_like_rows(table)
         W = table.values
         _require_edges(int(np.count_nonzero(W)), len(W), "Keep each row's largest few, as sparse.")
     W = sparse.csr_array(W, dtype=float, copy=True)

@@ -74,6 +74,14 @@ def reuses_names(nb, room):
     named(nb, "total").source += "\nvalues[:] = 0\nsum = hw = np = 3"
 
 
+@mishap("unmarked", 3, 2)
+def scratch_errors(nb, room):
+    insert(nb, "q1", "print(beside_the_answer)")
+    insert(nb, "total", "print(after_the_test)")
+    nb.cells.append(v4.new_code_cell("print(at_the_end)"))
+    named(nb, "q3").source = "It resists outliers."
+
+
 @mishap("graded", 3, 2)
 def magics(nb, room):
     insert(nb, "middle", "%matplotlib inline\n!echo hello\nimport matplotlib.pyplot as plt")
@@ -375,6 +383,14 @@ class TestAClassOfMishaps:
         assert "0 of 2: an even count. Wrong." in room.page("half_right")
         assert "SyntaxError" in room.page("syntax_error")
         assert "not a zero" in room.page("truncated")
+
+    def test_a_scratch_error_is_not_blamed_on_the_next_question(self, room):
+        _, first, second, _, other = room.page("scratch_errors").split("<h2>")
+        assert "beside_the_answer" in first
+        assert "NameError" not in second
+        assert "after_the_test" in other
+        assert "at_the_end" in other
+        assert "Other cells" not in room.page("perfect")
 
     def test_no_page_or_notebook_shows_a_hidden_test(self, room):
         files = [*room.root.glob("feedback/*/*/*"), *room.root.glob("autograded/*/*/*")]

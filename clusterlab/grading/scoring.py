@@ -22,7 +22,10 @@ _DOUBTFUL_ERRORS = {"MemoryError", "ImportError", "ModuleNotFoundError", "FileNo
 
 @dataclass
 class Result:
-    """By question: the score (None awaits a marker), feedback, and a digest of the answer."""
+    """By question: the score (None awaits a marker), feedback, and a digest of the answer.
+
+    The feedback on cells that belong to no question has the key "".
+    """
 
     scores: dict[str, float | None] = field(default_factory=dict)
     feedback: dict[str, list[str]] = field(default_factory=dict)
@@ -38,10 +41,12 @@ def score(
     check_variant(work, assignment, student_id, result.remarks)
     steps = repair(work, assignment, result.remarks)
     outcomes = executor.run(steps, student_id)
-    cells, lines, sources = [], list[str](), list[str]()
+    cells, lines, sources, elsewhere = [], list[str](), list[str](), list[str]()
     for i, step in enumerate(steps):
         outcome = outcomes.get(i, Outcome())
-        lines += _remark_on(step, outcome, result.remarks)
+        # A free cell is part of a question only if it stands between the answer and its test.
+        outside = step.role == "free" and not sources
+        (elsewhere if outside else lines).extend(_remark_on(step, outcome, result.remarks))
         in_setup = step.role == "given" and not (result.scores or sources)
         if in_setup and (outcome.stopped or outcome.error):
             raise NotRunError(lines[-1])
@@ -53,6 +58,8 @@ def score(
             result.feedback[name] = lines[-5:] + [_plain(note) for note in outcome.notes[:50]]
             result.answers[name] = digest_of(repr(sources).encode())
             lines, sources = [], []
+    if elsewhere:
+        result.feedback[""] = elsewhere[:20]
     for cell in cells:
         cell.source = _inert(cell)
     notebook = v4.new_notebook(cells=cells, metadata=assignment.handout.metadata)

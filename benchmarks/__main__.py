@@ -7,13 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, duration
 
 NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 
 def line(row: Row) -> str:

@@ -60,6 +60,10 @@ def peak_megabytes(call: Callable[[], Any]) -> float:
     return peak / 1e6
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
 def blobs(rng: np.random.Generator, n: int, p: int, k: int, apart: float = 6.0) -> np.ndarray:
     """k round groups of spread 1, whose centres lie about `apart` from each other."""
     centers = rng.normal(size=(k, p)) * apart / np.sqrt(2 * p)

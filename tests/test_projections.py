@@ -140,3 +140,15 @@ def test_lda_refusals():
         cl.lda(np.c_[BLOBS, GROUPS], GROUPS)
     with pytest.raises(cl.InputError, match="sum to 1"):
         cl.lda(BLOBS, GROUPS, priors=[1, 1, 1])
+
+
+@pytest.mark.parametrize("thinnest", [1, 1e-2, 1.1e-3, 1e-4, 1e-7])
+def test_long_tables_keep_the_digits_of_their_thinnest_axis(thinnest):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(3000, 3))
+    scores = np.linalg.qr(scores - scores.mean(axis=0))[0] * np.sqrt(2999)
+    spreads, axes = np.array([1.05, 1.02, thinnest]), np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    fit = cl.pca(scores * spreads @ axes.T + 10)
+    np.testing.assert_allclose(fit.variances, spreads**2, rtol=1e-8)
+    np.testing.assert_allclose(np.abs(fit.loadings), np.abs(axes), atol=1e-8)
+    np.testing.assert_allclose(fit.scores.var(axis=0, ddof=1), fit.variances, rtol=1e-8)

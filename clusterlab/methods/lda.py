@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from clusterlab.data.arguments import as_labels
 from clusterlab.data.table import Table, as_new_rows, as_table
 from clusterlab.errors import InputError, warn
-from clusterlab.methods.projections import centered, with_fixed_signs
+from clusterlab.methods.columns import centered_by_group, lengths_of, svd
+from clusterlab.methods.projections import with_fixed_signs
 from clusterlab.methods.result import Result, listed
 
 
@@ -31,7 +33,7 @@ class LDA(Result):
     def probabilities(self, X: Any) -> np.ndarray:
         """The probability of each class (columns, in the order of `classes`) for each row."""
         rows, means = self.transform(X), self.transform(self.means)  # 1. Make the classes round.
-        d2 = ((rows[:, None] - means) ** 2).sum(axis=2)  # 2. Squared distance to each class mean.
+        d2 = cdist(means, rows, "sqeuclidean").T  # 2. Squared distance to each class mean.
         score = np.log(self.priors) - d2 / 2  # 3. Near classes and common classes score high.
         weight = np.exp(score - score.max(axis=1, keepdims=True))
         return weight / weight.sum(axis=1, keepdims=True)  # 4. Scale the weights to sum to 1.
@@ -61,29 +63,27 @@ def lda(X: Any, y: Any, priors: Any = None) -> LDA:
             f"different values in {n} rows. Check that y holds the class of each row."
         )
     priors = np.bincount(codes) / n if priors is None else _as_priors(priors, k)
-    Z, residuals = centered(table.values), np.empty_like(table.values)
-    means = np.array([Z[codes == c].mean(axis=0) for c in range(k)])
-    for c in range(k):
-        residuals[codes == c] = centered(table.values[codes == c])
-    rounding = _make_round(table, residuals / np.sqrt(n - k), means)
+    residuals, means = centered_by_group(table.values, codes.astype(np.int64), k)
+    rounding = _make_round(table, residuals, means) * np.sqrt(n - k)
     between = np.sqrt(priors)[:, None] * (means - priors @ means) @ rounding
-    _, lengths, directions = np.linalg.svd(between, full_matrices=False)
+    lengths, directions = svd(between)
     scaling = with_fixed_signs(rounding @ directions[: k - 1].T)
     shares = lengths[: k - 1] ** 2 / ((lengths**2).sum() or 1)
-    means += table.values.mean(axis=0)
+    means += table.values[0]
     return LDA(np.array(classes), priors, means, scaling, shares, table.names)
 
 
 def _make_round(table: Table, residuals: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """The matrix that gives the residuals spread 1 in every direction in which they vary."""
-    spread = np.linalg.norm(residuals, axis=0)
+    """The matrix that gives the residuals length 1 in every direction in which they vary."""
+    spread = lengths_of(residuals)
     if (fixed := (spread == 0) & (np.ptp(means, axis=0) > 0)).any() or not spread.any():
         raise InputError(
             f"Within each class, {table.name_column(int(fixed.argmax()))} never varies, "
             "so LDA cannot estimate its spread. Leave that column out."
         )
     spread[spread == 0] = 1
-    _, lengths, directions = np.linalg.svd(residuals / spread, full_matrices=False)
+    residuals /= spread
+    lengths, directions = svd(residuals)
     kept = lengths > 1e-6
     if kept.sum() < len(spread):
         warn(

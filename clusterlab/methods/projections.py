@@ -10,15 +10,9 @@ from clusterlab.data.arguments import as_count
 from clusterlab.data.memory import require_memory
 from clusterlab.data.table import as_new_rows, as_table
 from clusterlab.errors import InputError, warn
+from clusterlab.methods.columns import centered, lengths_of, ranges, svd
 from clusterlab.methods.distances import as_distances
 from clusterlab.methods.result import Result, listed
-
-
-def centered(X: np.ndarray) -> np.ndarray:
-    """X minus its column means. Subtracting a row first keeps constant columns at exactly 0."""
-    shifted = X - X[0]
-    shifted -= shifted.mean(axis=0)
-    return shifted
 
 
 def standardize(X: Any) -> Any:
@@ -27,15 +21,16 @@ def standardize(X: Any) -> Any:
     A DataFrame or Series stays one; anything else becomes an array of the same shape.
     """
     table = as_table(X)
-    Z = centered(table.values)
+    Z, _ = centered(table.values)
+    low, high = ranges(Z)
     # Values that differ only in their last bits, like 0.3 and 0.1 + 0.2, are equal.
-    constant = np.ptp(Z, axis=0) <= 2 * np.spacing(np.abs(table.values[0]))
+    constant = high - low <= 2 * np.spacing(np.abs(table.values[0]))
     if constant.any():
         names = listed(map(table.name_column, np.flatnonzero(constant).tolist()))
         warn(f"Every row has the same value in {names}. A constant column becomes zeros.")
-    Z[:, constant] = 0
-    Z /= np.where(constant, 1, np.abs(Z).max(axis=0))  # So that squares cannot underflow.
-    Z /= np.where(constant, 1, np.sqrt((Z**2).sum(axis=0) / max(len(Z) - 1, 1)))
+        Z[:, constant] = 0
+    Z /= np.where(constant, 1, np.maximum(high, -low))  # So that squares cannot underflow.
+    Z /= np.where(constant, 1, lengths_of(Z) / np.sqrt(max(len(Z) - 1, 1)))
     if isinstance(X, pd.Series):
         result = pd.Series(Z[:, 0], X.index, name=X.name)
     elif table.index is not None:
@@ -85,19 +80,21 @@ def pca(X: Any) -> PCA:
     Directions without variance are left out, so n rows give at most n - 1 components.
     """
     table = as_table(X)
-    Z = centered(table.values)  # 1. Move the mean to the origin.
-    _, lengths, directions = np.linalg.svd(Z, full_matrices=False)  # 2. Find the axes.
-    loadings = with_fixed_signs(directions[: _rank(table.values, lengths, directions)].T)
+    Z, mean = centered(table.values)  # 1. Move the mean to the origin.
+    lengths, directions = svd(Z)  # 2. Find the axes.
+    kept = _rank(table.values, lengths, directions)
+    loadings = with_fixed_signs(directions[:kept].T)
     scores = Z @ loadings  # 3. Read each row's position along each axis.
-    variances = scores.var(axis=0, ddof=1)
-    return PCA(variances, loadings, scores, table.values.mean(axis=0), table.names)
+    variances = lengths[:kept] ** 2 / (len(Z) - 1)  # The variances of the scores.
+    return PCA(variances, loadings, scores, mean, table.names)
 
 
 def _rank(X: np.ndarray, lengths: np.ndarray, directions: np.ndarray) -> int:
     """The number of axes whose spread is more than the rounding of the values and of the SVD."""
     if lengths[0] == 0:
         raise InputError("All rows are equal, so no direction has any variance. Check the data.")
-    rounding = np.abs(directions) @ (np.spacing(np.abs(X).max(axis=0)) * (np.ptp(X, axis=0) > 0))
+    low, high = ranges(X)
+    rounding = np.abs(directions) @ (np.spacing(np.maximum(high, -low)) * (high > low))
     noise = np.sqrt(len(X)) * rounding + 8 * np.sqrt(max(X.shape)) * np.spacing(lengths[0])
     return int(np.flatnonzero(lengths > noise).max(initial=0)) + 1
 

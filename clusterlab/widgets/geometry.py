@@ -13,9 +13,10 @@ from clusterlab.data.datasets import load
 from clusterlab.data.table import Table
 from clusterlab.errors import ClusterlabWarning, InputError
 from clusterlab.methods.agreement import adjusted_rand
+from clusterlab.methods.columns import centered
 from clusterlab.methods.distances import as_points
 from clusterlab.methods.kmedoids import kmedoids
-from clusterlab.methods.projections import centered, pca, standardize
+from clusterlab.methods.projections import pca, standardize
 from clusterlab.plot.scatter import Plane, clusters, ring
 from clusterlab.plot.theme import COLORS, INK, PALE, plain
 from clusterlab.widgets.controls import menu, slider, switch
@@ -67,7 +68,7 @@ def distance_explorer(
 
 def _column_shares(table: Table, metric: str) -> np.ndarray:
     """Each column's part of the sum, over all pairs of rows, of the differences that count."""
-    points = centered(as_points(table, metric)[0])
+    points, _ = centered(as_points(table, metric)[0])
     n = len(points)
     if metric == "manhattan":
         totals = (2 * np.arange(n) - n + 1) @ np.sort(points, axis=0)
@@ -90,7 +91,8 @@ def axis_explorer(X: Any = None) -> Explorer:
     if X is None:
         X = load("iris")[["petal_length", "sepal_length"]]
     table = two_columns(explorer_table(X))
-    plane, components, Z = Plane(table), pca(table), centered(table.values)
+    plane, components = Plane(table), pca(table)
+    Z = table.values - components.mean
     angles = np.arange(181)
     directions = np.c_[np.cos(np.radians(angles)), np.sin(np.radians(angles))]
     variances = ((directions @ np.cov(Z.T)) * directions).sum(axis=1).clip(min=0)

@@ -121,7 +121,7 @@ def _tilted_logs(
     z: np.ndarray,
     logs: np.ndarray,
 ) -> bool:
-    """The same for any covariances. Solve lower @ z = x - mean; then z @ z is the squared distance."""
+    """The same for any covariances. With lower @ z = x - mean, z @ z is the squared distance."""
     (p, n), rest = columns.shape, np.empty(BLOCK)
     for k in range(len(weights)):
         peak = np.log(weights[k]) - (cholesky(covariances[k], lower) + p * np.log(2 * np.pi)) / 2

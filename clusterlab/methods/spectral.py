@@ -145,7 +145,7 @@ def spectral(
         W, neighbors, width = _build_graph(points, np.bincount(nodes), graph, neighbors, width)
 
     count, pieces = connected_components(W, connection="strong")  # Quicker, and W is symmetric.
-    pieces = number_by_first_row(pieces.astype(np.int64), count)[0]
+    pieces = number_by_first_row(pieces, count)[0]
     k = k or before_gap(_first_few(W, pieces, laplacian, 1).values, count)
     if count > k:
         labels = _join_pieces(pieces, k, points)

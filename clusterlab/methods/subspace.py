@@ -32,7 +32,8 @@ def lowest_vectors(
     L, order, depth, widths = _in_layers(L, pieces)
     known = known[order]
     # Smoothing takes about ten steps for each layer. A long, thin graph is quicker to factorise.
-    factoring = 500 + 0.15 * (widths**3).sum() / L.nnz
+    factoring = 700 + 0.1 * widths.max() ** 3 / L.nnz  # Its cost, counted in steps.
+    factoring /= np.clip(n / 50_000, 1, 4)  # Steps slow down once they outgrow the cache.
     total, squares = L.trace(), L.data @ L.data  # Both are also sums over the eigenvalues.
     V, factors, spent = np.empty((n, 0)), None, 0
     low, high, degree, longest = min(0.5, 5 / depth**2), 2.0, 5 * depth, 2 * depth + 25
@@ -84,7 +85,8 @@ def _in_layers(
 
 def _factorize(L: sparse.csr_array, widths: np.ndarray) -> SuperLU:
     n = L.shape[0]
-    require_memory(12 * (widths**2).sum(), f"The Laplacian of {n:,} rows", WAY_OUT)
+    entries = min((widths**2).sum(), 3 * widths.max() ** 2 + 15 * L.nnz)
+    require_memory(12 * entries, f"The Laplacian of {n:,} rows", WAY_OUT)
     shifted = (L + _NEARLY_ZERO * sparse.eye_array(n, format="csr")).T
     return splu(shifted, "MMD_AT_PLUS_A", 0, relax=2, panel_size=2, options={"SymmetricMode": True})
 

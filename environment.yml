@@ -23,6 +23,7 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.15
   - seaborn-base>=0.13
+  - threadpoolctl>=3.5
   - pip:
       - clevercsv>=0.8
       - matplotlib-fontja>=1.1

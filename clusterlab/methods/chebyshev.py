@@ -1,16 +1,12 @@
 """Apply a Chebyshev polynomial of a sparse matrix to many vectors at once."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 from scipy import sparse
 
 from clusterlab.methods.threads import over_rows
 
-LANES = 8  # This many floats fill a cache line, and cost no more to fetch than one.
+LANES = 4  # So many vectors share one pass over the matrix.
 
 
 def damp(A: sparse.csr_array, V: np.ndarray, low: float, high: float, degree: int) -> np.ndarray:
@@ -23,18 +19,15 @@ def damp(A: sparse.csr_array, V: np.ndarray, low: float, high: float, degree: in
     entries, offset = -4 / (high - low) * A.data, 2 * (high + low) / (high - low)
 
     def run(start: int, stop: int) -> None:
-        room = np.empty((2 * len(V) + 1) * LANES)  # Each row is to start on a cache line.
-        x, y = room[-room.ctypes.data % 64 // 8 :][: len(room) - LANES].reshape(2, -1, LANES)
         for some in np.hsplit(V, V.shape[1] // LANES)[start:stop]:
-            x[:] = some
-            np.negative(x, out=y)
-            some[:] = _recur(starts, columns, entries, offset, degree, x, y)
+            x = some.copy()
+            some[:] = _recur(starts, columns, entries, offset, degree, x, -x)
 
-    over_rows(run, V.shape[1] // LANES, degree * A.nnz)
+    over_rows(run, V.shape[1] // LANES, degree * A.nnz * LANES)
     return V
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _recur(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -47,32 +40,11 @@ def _recur(
     """Repeat x, y = (M + offset) x - y, x, for the sparse matrix M with these entries."""
     for _ in range(degree):
         for i in range(len(x)):
-            _add_row(y, i, -2.0, y, i)
-            _add_row(y, i, offset, x, i)
+            a = b = c = d = 0.0  # A variable for each lane keeps the sums in registers.
             for entry in range(starts[i], starts[i + 1]):
-                _add_row(y, i, entries[entry], x, columns[entry])
+                w, j = entries[entry], columns[entry]
+                a, b, c, d = a + w * x[j, 0], b + w * x[j, 1], c + w * x[j, 2], d + w * x[j, 3]
+            for lane, total in enumerate((a, b, c, d)):
+                y[i, lane] = total + offset * x[i, lane] - y[i, lane]
         x, y = y, x
     return x
-
-
-def _row_addition(typing: Any, y: Any, i: Any, factor: Any, x: Any, j: Any) -> Any:
-    """y[i] += factor * x[j] as one vector operation. Numba's own loop takes three times as long."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row = ir.VectorType(ir.DoubleType(), LANES)
-
-        def address(array: Any, index: Any) -> Any:
-            data = context.make_array(y)(context, builder, array).data
-            return builder.gep(builder.bitcast(data, row.as_pointer()), [index])
-
-        target, source, factors = address(*arguments[:2]), address(*arguments[3:]), row(None)
-        for lane in range(LANES):
-            factors = builder.insert_element(factors, arguments[2], ir.IntType(32)(lane))
-        product = builder.fmul(factors, builder.load(source, align=8), flags=["contract"])
-        total = builder.fadd(builder.load(target, align=8), product, flags=["contract"])
-        builder.store(total, target, align=8)
-
-    return types.void(y, types.int64, types.float64, x, types.int64), build
-
-
-_add_row: Any = intrinsic(_row_addition)

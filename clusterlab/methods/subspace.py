@@ -32,7 +32,7 @@ def lowest_vectors(
     L, order, depth, widths = _in_layers(L, pieces)
     known = known[order]
     # Smoothing takes about ten steps for each layer. A long, thin graph is quicker to factorise.
-    factoring = 700 + 0.1 * widths.max() ** 3 / L.nnz  # Its cost, counted in steps.
+    factoring = 450 + 0.05 * widths.max() ** 3 / L.nnz  # Its cost, counted in steps.
     factoring /= np.clip(n / 50_000, 1, 4)  # Steps slow down once they outgrow the cache.
     total, squares = L.trace(), L.data @ L.data  # Both are also sums over the eigenvalues.
     V, factors, spent = np.empty((n, 0)), None, 0
@@ -44,7 +44,7 @@ def lowest_vectors(
                 return None
             require_memory(100 * n * more, f"Finding eigenvectors for {n:,} rows", WAY_OUT)
             V = np.hstack([V, damp(L, rng.random((n, more)) - 0.5, 0.05, 2, 10)])
-        spent += degree * V.shape[1] // LANES
+        spent += degree * V.shape[1] // (2 * LANES)
         if max(10 * depth, spent / 2) < factoring:
             V = damp(L, V, low, high, degree)
         else:

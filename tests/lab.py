@@ -44,7 +44,8 @@ def jupyterlab(folder, height=1000):
     with browser_page(height) as page, tempfile.TemporaryDirectory() as settings:
         environment = os.environ | {"JUPYTER_CONFIG_DIR": settings}
         _decline_news(Path(settings))
-        server = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        quiet = subprocess.DEVNULL
+        server = subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet)
         try:
             _wait_for_server(server, port)
             page.goto(f"http://127.0.0.1:{port}/?token={token}")

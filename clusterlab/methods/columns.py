@@ -6,16 +6,19 @@ from numba import njit
 
 def centered(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """X minus its column means, and those means."""
-    Z, means = centered_by_group(np.ascontiguousarray(X), np.zeros(len(X), np.int64), 1)
+    Z, means = centered_by_group(X, np.zeros(len(X), np.int64), 1)
     return Z, means[0] + X[0]
 
 
-@njit(cache=True, nogil=True)
 def centered_by_group(X: np.ndarray, groups: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row minus the mean of its group, and those means minus the first row of X.
+    """Each row minus the mean of its group, and those means minus the first row of X."""
+    Z = np.empty(X.shape)  # NumPy's large arrays take fewer page faults than Numba's.
+    return Z, _center(np.ascontiguousarray(X), groups.astype(np.int64, copy=False), k, Z)
 
-    Subtracting a row of the group first keeps a constant column at exactly 0.
-    """
+
+@njit(cache=True, nogil=True)
+def _center(X: np.ndarray, groups: np.ndarray, k: int, Z: np.ndarray) -> np.ndarray:
+    """Subtracting a row of the group first keeps a constant column at exactly 0."""
     n, p = X.shape
     first, sizes, shifts = np.zeros((k, p)), np.zeros(k), np.zeros((k, p))
     for i in range(n):
@@ -25,7 +28,7 @@ def centered_by_group(X: np.ndarray, groups: np.ndarray, k: int) -> tuple[np.nda
         for j in range(p):
             shifts[g, j] += X[i, j] - first[g, j]
         sizes[g] += 1
-    Z, means = np.empty((n, p)), np.empty((k, p))
+    means = np.empty((k, p))
     for c in range(k):
         for j in range(p):
             shifts[c, j] /= sizes[c]
@@ -34,7 +37,7 @@ def centered_by_group(X: np.ndarray, groups: np.ndarray, k: int) -> tuple[np.nda
         g = np.uint64(groups[i])
         for j in range(p):
             Z[i, j] = (X[i, j] - first[g, j]) - shifts[g, j]
-    return Z, means
+    return means
 
 
 @njit(cache=True, nogil=True)

@@ -63,7 +63,7 @@ def lda(X: Any, y: Any, priors: Any = None) -> LDA:
             f"different values in {n} rows. Check that y holds the class of each row."
         )
     priors = np.bincount(codes) / n if priors is None else _as_priors(priors, k)
-    residuals, means = centered_by_group(table.values, codes.astype(np.int64), k)
+    residuals, means = centered_by_group(table.values, codes, k)
     rounding = _make_round(table, residuals, means) * np.sqrt(n - k)
     between = np.sqrt(priors)[:, None] * (means - priors @ means) @ rounding
     lengths, directions = svd(between)

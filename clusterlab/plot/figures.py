@@ -87,7 +87,7 @@ def figure_png(figure: Figure) -> bytes:
     """A whole figure, trimmed to its content and drawn at `SHARPNESS` times its shown size."""
     # Closed figures linger in cycles, and Binder has little memory to spare; but a search for
     # them takes longer than a picture does.
-    if next(_pictures_made) % 4 == 0:
+    if next(_pictures_made) % 2 == 0:
         gc.collect()
     own, canvas = figure.canvas, FigureCanvasAgg(figure)
     options: Any = {

@@ -144,3 +144,18 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "cgroup")
     with pytest.raises(cl.InputError, match=r"20,000 rows needs about 3\.20 GB.*sample"):
         cl.distances(np.arange(20_000))
+
+
+def test_unnamed_columns_of_a_square_table_keep_their_order():
+    """Distances may get the index of a shuffled table, while 0, 1, ... only count the columns."""
+    D = cl.distances([0, 1, 3, 10, 11, 13])
+    index, groups = [3, 0, 5, 1, 4, 2], [0, 0, 0, 1, 1, 1]
+    tree = cl.hierarchical(pd.DataFrame(D, index), metric="precomputed")
+    assert tree.cut(2).tolist() == groups
+    assert cl.spectral(pd.DataFrame(np.exp(-D), index), 2, "precomputed").labels.tolist() == groups
+
+
+def test_a_chain_matches_numbered_columns_to_shuffled_rows():
+    P = pd.DataFrame([[0.5, 0.3, 0.2], [0.1, 0.8, 0.1], [0.6, 0.0, 0.4]])
+    order = [2, 0, 1]
+    np.testing.assert_allclose(cl.MarkovChain(P.loc[order]).P, P.loc[order, order])

@@ -1,6 +1,7 @@
 """The input checks of Markov chains: names of states, transition matrices and sequences."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,7 +123,9 @@ def _by_labels(P: pd.DataFrame, names: pd.Index | None) -> tuple[np.ndarray, pd.
             f"The rows are called {rows[:8].tolist()}, but the columns {columns[:8].tolist()}. "
             "Give both the same names, or pass .to_numpy() if they are in the same order."
         )
-    values = columns_like_rows(as_table(P, square_ok=True)).values
+    table = as_table(P, square_ok=True)
+    # States are often numbered, so columns 0, 1, ... count as names here.
+    values = columns_like_rows(replace(table, names=table.names or tuple(columns.map(str)))).values
     if names is not None and set(names) == set(rows) and values.shape == P.shape:
         order = rows.get_indexer(names)
         values = values[np.ix_(order, order)]

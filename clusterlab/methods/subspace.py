@@ -13,6 +13,7 @@ from scipy.sparse.linalg import SuperLU, splu
 
 from clusterlab.data.memory import require_memory
 from clusterlab.methods.chebyshev import LANES, damp
+from clusterlab.methods.columns import lengths_of
 from clusterlab.progress import progress
 
 WAY_OUT = "Use a sample, a smaller k, or cl.kmeans."
@@ -107,4 +108,4 @@ def _best_in_span(
     values, turn = np.linalg.eigh(V.T @ LV)
     V = V @ turn
     misfit = LV @ turn[:, :count] - V[:, :count] * values[:count]
-    return values.clip(min=0), V, np.sqrt(np.einsum("ij,ij->j", misfit, misfit))
+    return values.clip(min=0), V, lengths_of(misfit)
